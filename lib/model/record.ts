@@ -1,0 +1,163 @@
+import type { Place } from './cloud.ts';
+import type { Json, JsonObject } from './json.ts';
+import type { Key } from './key.ts';
+import type { Status } from './status.ts';
+
+export type Tags = Record<string, string>;
+
+/** A spec's fields by dotted path, such as `metadataOptions.httpTokens`. */
+export type Values = { [path: string]: Json | undefined };
+
+/** What the author declared. Any change to it starts a new generation. */
+export interface Authored {
+  apiVersion: string;
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  spec: JsonObject;
+  /** The claim or composite that composed this resource. Only it may edit or delete the resource. */
+  controller?: Key | undefined;
+  /** The name given to `apply --set`. */
+  set?: string | undefined;
+}
+
+/** A person's request. It holds only in the table that took it, so a restored table voids it. */
+export interface Mark {
+  by: string;
+  at: number;
+  tableId: string;
+}
+
+/** One resource as stored. The API writes all but `state` and `status`, which belong to the pass. */
+export interface ResourceRecord extends Authored {
+  key: Key;
+  /** Random, and new with each write. Every write is conditional on it. */
+  version: string;
+  uid: string;
+  generation: number;
+  createdAt: number;
+  changedAt: number;
+  /** With `release`, the owner tag is removed and the resource stays. */
+  deletion?: (Mark & { release?: boolean | undefined }) | undefined;
+  approval?: (Mark & { digest: string }) | undefined;
+  /** Set by `pause`, apart from the annotation, so that a pipeline's next apply does not end an emergency stop. */
+  paused?: Mark | undefined;
+  state: State;
+  status: Status;
+}
+
+export interface State {
+  /** New with each write by a pass, to tell another pass's write from an edit of the spec. */
+  stamp?: string | undefined;
+  operation?: Operation | undefined;
+  /** The topics on which this resource has an edge. */
+  edges?: string[] | undefined;
+  /** The resources that must outlive this one. A weak hold ends once this one is being deleted. */
+  holds?: Record<Key, 'firm' | 'weak'> | undefined;
+  /** The addresses whose binding this resource has or is about to take. */
+  bindings?: string[] | undefined;
+  waitingFor?: Key[] | undefined;
+  backoffs?: Record<string, Backoff> | undefined;
+  /** The resources that a claim or composite has composed, by template name. */
+  children?: Record<string, Key> | undefined;
+  /** Whatever else a driver of something other than an AWS resource must remember. */
+  notes?: JsonObject | undefined;
+
+  external?: External | undefined;
+  intent?: Intent | undefined;
+  /** Ids that this resource once had, newest last. */
+  retired?: string[] | undefined;
+  /** The external-name annotation that has been honoured. */
+  adopted?: string | undefined;
+  /** What each reference resolved to, by its path. */
+  choices?: Record<string, Choice[]> | undefined;
+  /** The fields and tags that we have applied, so that dropping one undoes it. */
+  applied?: string[] | undefined;
+  lateInitialized?: Values | undefined;
+  /** Writes that no read has shown yet, by path, with a digest of the value before. */
+  unconfirmed?: Record<string, { before: string; until: number }> | undefined;
+  restart?: Restart | undefined;
+  /** A restart that AWS refused. It is not tried again unasked. */
+  refusedRestart?: { generation: number; message: string } | undefined;
+  drift?: Drift | undefined;
+  /** The name of the connection secret that we wrote. */
+  secret?: string | undefined;
+}
+
+/** What a worker is about to do, and its lease. */
+export interface Operation {
+  step: string;
+  since: number;
+  until: number;
+}
+
+export type Choice = { key: Key; value: string };
+
+export type FailureClass = 'throttled' | 'unknown' | 'missing' | 'exists' | 'blocked' | 'spent' | 'refused';
+export type Failure = { class: FailureClass; message: string; retryAt?: number | undefined };
+
+/** Holds back the repeat of one action. It lapses when `digest`, which says what the action would do, changes. */
+export interface Backoff {
+  digest: string;
+  attempts: number;
+  until: number;
+  failure?: Failure | undefined;
+}
+
+export interface CreateRequest {
+  name: string;
+  values: Values;
+  tags: Tags;
+  token: string;
+}
+
+/** A create that may have been sent. */
+export interface Intent {
+  place: Place;
+  request: CreateRequest;
+  /** Known beforehand where the id follows from the spec. */
+  id?: string | undefined;
+  sentAt: number;
+  /** From this time, a read that finds nothing shows that no send took effect. */
+  settlesAt: number;
+}
+
+export interface External {
+  id: string;
+  place: Place;
+  /** Tells a resource from a later one of the same name. */
+  uid?: string | undefined;
+  /** Until this time, a read that finds nothing may just be lagging. */
+  settlesAt: number;
+  /** Digests of the fields that only a create can set. */
+  recorded: Record<string, string>;
+  origin: 'created' | 'adopted' | 'observed';
+  /** `sent`: no read has shown it. `seen`: it has never been ready. */
+  progress: 'sent' | 'seen' | 'usable';
+  /** Its first updates are still part of creating it. */
+  finishing?: boolean | undefined;
+  bound?: boolean | undefined;
+  deleteAccepted?: boolean | undefined;
+  /** Its create gave a secret that is not yet known to be stored. */
+  secretPending?: boolean | undefined;
+  /** Entries of owned lists that it had when we took it on. */
+  inherited?: string[] | undefined;
+}
+
+/** Recorded before an instance is stopped, so that whoever comes next starts it again. */
+export interface Restart {
+  phase: 'stopping' | 'stopped' | 'reverting';
+  /** Digests of the values that were consented to, by path. */
+  consented: Record<string, string>;
+  previous: Values;
+  /** Until this time, a read that shows it running may predate the stop. */
+  settlesAt: number;
+}
+
+/** Recent outside changes, to notice a field that someone keeps changing back. */
+export interface Drift {
+  foundAt: number;
+  repaired: boolean;
+  rounds: number;
+  paths: string[];
+  principals: string[];
+}

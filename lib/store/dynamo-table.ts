@@ -1,0 +1,155 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ConditionalCheckFailedException, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import {
+  BatchGetCommand,
+  BatchWriteCommand,
+  type BatchWriteCommandInput,
+  DeleteCommand,
+  DynamoDBDocumentClient,
+  PutCommand,
+  QueryCommand,
+  ScanCommand,
+} from '@aws-sdk/lib-dynamodb';
+import DataLoader from 'dataloader';
+import { typeOfKey } from '../model/key.ts';
+import { itemKeys } from './items.ts';
+import { type IndexQuery, type Item, type ItemKey, type Page, type RangeQuery, TABLE, type Table } from './table.ts';
+
+type Write = NonNullable<BatchWriteCommandInput['RequestItems']>[string][number];
+
+const MOST_ROUNDS = 8;
+
+const idOf = ({ pk, sk }: ItemKey): string => `${pk}\n${sk}`;
+
+/** DynamoDB may do only part of a batch, and hands back the rest. */
+async function untilDone<Request>(
+  requests: Request[],
+  send: (some: Request[]) => Promise<Request[] | undefined>,
+): Promise<void> {
+  let left = await send(requests);
+  for (let round = 0; left?.length; round++) {
+    if (round === MOST_ROUNDS) throw new Error('DynamoDB keeps throttling a batch');
+    await sleep(10 * 2 ** round);
+    left = await send(left);
+  }
+}
+
+async function succeeds(write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (error instanceof ConditionalCheckFailedException) return false;
+    throw error;
+  }
+}
+
+export class DynamoTable implements Table {
+  readonly #client: DynamoDBDocumentClient;
+  readonly #name: string;
+  readonly #reads = new DataLoader((keys: readonly ItemKey[]) => this.#readBatch(keys), {
+    cache: false,
+    maxBatchSize: 100,
+  });
+  readonly #writes = new DataLoader((writes: readonly [ItemKey, Write][]) => this.#writeBatch(writes), {
+    cache: false,
+    maxBatchSize: 25,
+  });
+  #id: string | undefined;
+
+  constructor(client: DynamoDBClient, name: string) {
+    this.#client = DynamoDBDocumentClient.from(client, { marshallOptions: { removeUndefinedValues: true } });
+    this.#name = name;
+  }
+
+  async id(): Promise<string> {
+    this.#id ??= (await this.#client.send(new DescribeTableCommand({ TableName: this.#name }))).Table?.TableId;
+    return this.#id ?? this.#name;
+  }
+
+  get(key: ItemKey): Promise<Item | undefined> {
+    return this.#reads.load(key);
+  }
+
+  // Accepting the version being written means that the SDK's retry cannot fail against its own success.
+  put(item: Item, expected: string | undefined): Promise<boolean> {
+    const command = new PutCommand({
+      TableName: this.#name,
+      Item: item,
+      ConditionExpression: `${expected ? 'version = :read' : 'attribute_not_exists(pk)'} OR version = :written`,
+      ExpressionAttributeValues: { ':read': expected, ':written': item.version },
+    });
+    return succeeds(this.#client.send(command));
+  }
+
+  delete(key: ItemKey, expected: string): Promise<boolean> {
+    const command = new DeleteCommand({
+      TableName: this.#name,
+      Key: key,
+      ConditionExpression: 'version = :read OR attribute_not_exists(pk)',
+      ExpressionAttributeValues: { ':read': expected },
+    });
+    return succeeds(this.#client.send(command));
+  }
+
+  add(item: Item): Promise<void> {
+    return this.#writes.load([item, { PutRequest: { Item: item } }]);
+  }
+
+  drop(key: ItemKey): Promise<void> {
+    return this.#writes.load([key, { DeleteRequest: { Key: key } }]);
+  }
+
+  async range(pk: string, { limit, after, descending }: RangeQuery): Promise<Page<Item>> {
+    const { Items = [], LastEvaluatedKey } = await this.#client.send(
+      new QueryCommand({
+        TableName: this.#name,
+        ConsistentRead: true,
+        KeyConditionExpression: 'pk = :pk',
+        ExpressionAttributeValues: { ':pk': pk },
+        ExclusiveStartKey: after ? { pk, sk: after } : undefined,
+        ScanIndexForward: !descending,
+        Limit: limit,
+      }),
+    );
+    return { items: Items as Item[], cursor: LastEvaluatedKey?.sk };
+  }
+
+  async index({ type, prefix, limit, after }: IndexQuery): Promise<Page<Item>> {
+    const page = {
+      TableName: this.#name,
+      IndexName: TABLE.index.name,
+      ExclusiveStartKey: after ? { ...itemKeys.record(after), type: typeOfKey(after), key: after } : undefined,
+      Limit: limit,
+    };
+    const ofType = {
+      KeyConditionExpression: '#type = :type AND begins_with(#key, :prefix)',
+      ExpressionAttributeNames: { '#type': 'type', '#key': 'key' },
+      ExpressionAttributeValues: { ':type': type, ':prefix': prefix ?? type },
+    };
+    const { Items = [], LastEvaluatedKey } = await (type
+      ? this.#client.send(new QueryCommand({ ...page, ...ofType }))
+      : this.#client.send(new ScanCommand(page)));
+    return { items: Items as Item[], cursor: LastEvaluatedKey?.key };
+  }
+
+  async #readBatch(keys: readonly ItemKey[]): Promise<(Item | undefined)[]> {
+    const found = new Map<string, Item>();
+    await untilDone([...new Map(keys.map((key) => [idOf(key), key])).values()], async (Keys) => {
+      const reply = await this.#client.send(
+        new BatchGetCommand({ RequestItems: { [this.#name]: { Keys, ConsistentRead: true } } }),
+      );
+      for (const item of (reply.Responses?.[this.#name] ?? []) as Item[]) found.set(idOf(item), item);
+      return reply.UnprocessedKeys?.[this.#name]?.Keys as ItemKey[] | undefined;
+    });
+    return keys.map((key) => found.get(idOf(key)));
+  }
+
+  async #writeBatch(writes: readonly [ItemKey, Write][]): Promise<undefined[]> {
+    await untilDone([...new Map(writes.map(([key, write]) => [idOf(key), write])).values()], async (some) => {
+      const reply = await this.#client.send(new BatchWriteCommand({ RequestItems: { [this.#name]: some } }));
+      return reply.UnprocessedItems?.[this.#name];
+    });
+    return writes.map(() => undefined);
+  }
+}
