@@ -1,16 +1,27 @@
 import type { IAM } from '@aws-sdk/client-iam';
-import type { SecretsManager } from '@aws-sdk/client-secrets-manager';
-import type { STS } from '@aws-sdk/client-sts';
-import type { Actions, Context } from '../core/context.ts';
+import type { Actions } from '../core/context.ts';
+import { accessKeyActions } from './access-key.ts';
+import { authorizationDetailsActions } from './authorization-details.ts';
+import { groupActions } from './group.ts';
+import { instanceProfileActions } from './instance-profile.ts';
+import { oidcProviderActions } from './oidc-provider.ts';
+import { policyActions } from './policy.ts';
+import { roleActions } from './role.ts';
+import { serviceLinkedRoleActions } from './service-linked-role.ts';
+import { userActions } from './user.ts';
 
-export const iamActions: Actions<IAM> = {};
-export const stsActions: Actions<STS> = {};
-export const secretsManagerActions: Actions<SecretsManager> = {};
+export { findInstanceProfile } from './instance-profile.ts';
+export { secretsManagerActions } from './secret.ts';
+export { stsActions } from './sts.ts';
 
-/** An instance profile as EC2 sees it, which is with IAM's lag. */
-export function findInstanceProfile(
-  _context: Context,
-  _profile: { Name?: string | undefined; Arn?: string | undefined },
-): { Arn: string; Id: string } | undefined {
-  return undefined;
-}
+export const iamActions: Actions<IAM> = {
+  ...userActions,
+  ...accessKeyActions,
+  ...groupActions,
+  ...roleActions,
+  ...serviceLinkedRoleActions,
+  ...policyActions,
+  ...instanceProfileActions,
+  ...oidcProviderActions,
+  ...authorizationDetailsActions,
+};
