@@ -3,6 +3,7 @@ import {
   Composer,
   type CST,
   type Document,
+  type ErrorCode,
   isAlias,
   isMap,
   isScalar,
@@ -72,13 +73,26 @@ function compose(text: string, lines: LineCounter): Document.Parsed[] {
     if (tokens.at(-1)?.type === 'error') break;
   }
   tokens.push(...parser.end());
-  const roots = [...new Composer(OPTIONS).compose(tokens, true, text.length)];
-  for (const { errors, warnings } of roots) {
-    // Later errors mostly follow from the first. An unknown tag is only a warning, but its meaning would be lost.
-    const fault = errors[0] ?? warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    if (fault) throw new Refusal(describe(fault), fault.pos[0]);
-  }
+  const roots = [...firstFaultComposer().compose(tokens, true, text.length)];
+  const fault = roots.flatMap(({ errors }) => errors)[0];
+  if (fault) throw new Refusal(describe(fault), fault.pos[0]);
   return roots;
+}
+
+/**
+ * Later errors mostly follow from the first, and each costs a stack trace: minutes, for megabytes of stray commas.
+ * The library has no option for this. An unknown tag is only a warning to it, but the tag's meaning would be lost.
+ */
+function firstFaultComposer(): Composer {
+  const composer = new Composer(OPTIONS);
+  const report = Reflect.get(composer, 'onError');
+  let hasFault = false;
+  Reflect.set(composer, 'onError', (source: unknown, code: ErrorCode, message: string, isWarning?: boolean): void => {
+    if (hasFault || (isWarning && code !== 'TAG_RESOLVE_FAILED')) return;
+    hasFault = true;
+    report(source, code, message);
+  });
+  return composer;
 }
 
 function describe({ code, message }: YAMLError): string {

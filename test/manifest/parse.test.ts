@@ -112,6 +112,7 @@ describe('a refused document loses no other', () => {
   test.each([
     ['an open quote', 'a: "x', 3, /quote/],
     ['an open bracket', 'a: [1, 2', 3, /\]/],
+    ['a flood of errors', `[${','.repeat(50_000)}]`, 3, /Unexpected ,/],
     ['a tab', 'a:\n\tb: 1', 4, /Tabs/],
     ['a stray colon', 'a: b: c', 3, /quote text/],
     ['a duplicate key', 'a: 1\nb: 2\n"a": 3', 5, /"a" appears twice/],
