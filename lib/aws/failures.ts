@@ -29,6 +29,9 @@ const CLASSES: [RegExp, FailureClass][] = [
     /^(DependencyViolation|DeleteConflict|ConcurrentModification|EntityTemporarilyUnmodifiable|Incorrect\w*State|InvalidState)|^[\w.]*InUse:/,
     'blocked',
   ],
+  [/^InvalidInput:.*has been taken/, 'exists'],
+  // The kinds make room first, so these mean that IAM has not caught up yet.
+  [/^LimitExceeded:.*(up to 5 versions|InstanceSessionsPerInstanceProfile)/, 'blocked'],
   // These come as 5xx, yet are a clear no.
   [/^(Server\.)?Insufficient\w*Capacity:/, 'refused'],
 ];

@@ -1,6 +1,35 @@
 import type { Kind } from '../model/kind.ts';
 import { vpc } from './ec2/vpc.ts';
+import { accessKey } from './iam/access-key.ts';
+import {
+  groupPolicyAttachment,
+  groupUserMembership,
+  rolePolicyAttachment,
+  userPolicyAttachment,
+} from './iam/attachments.ts';
+import { group } from './iam/group.ts';
+import { instanceProfile } from './iam/instance-profile.ts';
+import { openIdConnectProvider } from './iam/open-id-connect-provider.ts';
+import { policy } from './iam/policy.ts';
+import { role } from './iam/role.ts';
+import { rolePolicy } from './iam/role-policy.ts';
+import { serviceLinkedRole } from './iam/service-linked-role.ts';
 import { user } from './iam/user.ts';
 
 /** Schemas, reference pages, IAM actions and the test suites all follow from this list. */
-export const kinds: Kind[] = [user, vpc];
+export const kinds: Kind[] = [
+  accessKey,
+  group,
+  groupPolicyAttachment,
+  groupUserMembership,
+  instanceProfile,
+  openIdConnectProvider,
+  policy,
+  role,
+  rolePolicy,
+  rolePolicyAttachment,
+  serviceLinkedRole,
+  user,
+  userPolicyAttachment,
+  vpc,
+];

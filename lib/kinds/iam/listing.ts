@@ -8,9 +8,12 @@ import {
   type SummaryKeyType,
 } from '@aws-sdk/client-iam';
 import { present } from '../../aws/failures.ts';
+import { collect } from '../../aws/pages.ts';
 import type { Cloud } from '../../model/cloud.ts';
 import {
+  dateOf,
   type Entity,
+  entityOf,
   groupOf,
   type Policy,
   type Principal,
@@ -112,11 +115,16 @@ export async function isWorthListing(cloud: Cloud, part: Part, reads: number): P
   return entries <= reads * MOST_LISTED_PER_NAME;
 }
 
-/** By unique id: what the account's listing lacks. */
-export async function listRoleSettings(cloud: Cloud): Promise<Map<string | undefined, RoleSettings>> {
-  const settings = new Map<string | undefined, RoleSettings>();
-  for await (const page of paginateListRoles(paging(cloud), {})) {
-    for (const role of page.Roles ?? []) settings.set(role.RoleId, settingsOf(role));
-  }
-  return settings;
+export type ListedRole = Entity & Pick<Role, 'createDate'> & { settings: RoleSettings };
+
+/** Roles by unique id, with what the account's listing lacks. */
+export async function listRoles(cloud: Cloud, PathPrefix?: string): Promise<Map<string, ListedRole>> {
+  const roles = await collect(paginateListRoles(paging(cloud), { PathPrefix }), (page) =>
+    page.Roles?.map((role) => ({
+      ...entityOf(role, role.RoleName, role.RoleId),
+      createDate: dateOf(role.CreateDate),
+      settings: settingsOf(role),
+    })),
+  );
+  return new Map(roles.map((role) => [role.uid, role]));
 }

@@ -23,6 +23,14 @@ export async function readEach<Item>(
   return found.flat();
 }
 
+/** Those of `ids` that `listed` knows. */
+export function pick<Item>(ids: string[], listed: (lowerCaseId: string) => Item | undefined): Found<Item>[] {
+  return ids.flatMap((id) => {
+    const item = listed(id.toLowerCase());
+    return item ? [{ ...item, id }] : [];
+  });
+}
+
 /** The two ways to read something: in the account's listing, and by name. */
 export interface Source<Item> {
   part: Part;
@@ -39,10 +47,7 @@ export function lookingUp<Item>(source: Source<Item>): (cloud: Cloud, query: Que
       return readEach(query.values, (id) => source.read(cloud, id));
     }
     const listing = await listingWith(cloud, source.part);
-    return (query.by === 'all' ? source.ids(listing) : query.values).flatMap((id) => {
-      const item = source.listed(listing, id.toLowerCase());
-      return item ? [{ ...item, id }] : [];
-    });
+    return pick(query.by === 'all' ? source.ids(listing) : query.values, (id) => source.listed(listing, id));
   };
 }
 
@@ -64,9 +69,12 @@ export function lookingInside<Held extends { name: string }>(
     const values = [...new Set(query.values.map((id) => partsOf(id)[0]))];
     const all = flattened(await readHolders(cloud, { by: 'id', values }));
     const byId = new Map(all.map((item) => [item.id.toLowerCase(), item]));
-    return query.values.flatMap((id) => {
-      const item = byId.get(id.toLowerCase());
-      return item ? [{ ...item, id }] : [];
-    });
+    return pick(query.values, (id) => byId.get(id));
   };
+}
+
+/** For a second read that only some callers need. */
+export function once<Value>(read: () => Promise<Value>): () => Promise<Value> {
+  let result: Promise<Value> | undefined;
+  return () => (result ??= read());
 }

@@ -24,6 +24,8 @@ export const policyArn: ValueType<string> = exactly(
     ),
 );
 
+export const description: ValueType<string> = exactly(z.string().max(1000));
+
 export function arnIn({ partition, place }: Pick<Cloud, 'place' | 'partition'>, resource: string): string {
   return `arn:${partition}:iam::${place.account}:${resource}`;
 }

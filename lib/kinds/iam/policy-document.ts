@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { parseDocuments } from '../../manifest/parse.ts';
 import { printable } from '../../manifest/wording.ts';
+import type { ValueType } from '../../model/field.ts';
 import { isObject, type Json, stableJson } from '../../model/json.ts';
 import type { Path } from '../../model/problem.ts';
 
@@ -19,6 +20,8 @@ export const policyDocument = z
     checkYaml(input, [], context);
     return JSON.stringify(input);
   });
+
+export const policyText: ValueType<string> = { schema: policyDocument, canonical: canonicalPolicy };
 
 function compact(text: string, context: z.RefinementCtx): string {
   function refuse(message: string): never {
