@@ -12,6 +12,8 @@ export class KnownFailure extends Error {
 
 /** The first match wins. Each is tried on `Code: message`. */
 const CLASSES: [RegExp, FailureClass][] = [
+  // This limit lasts for hours.
+  [/^VolumeModificationRateExceeded:/, 'refused'],
   [/^(RequestLimitExceeded|Throttling|TooManyRequests|RequestThrottled|\w*RateExceeded)/, 'throttled'],
   [/^IdempotentInstanceTerminated:/, 'spent'],
   [

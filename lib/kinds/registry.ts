@@ -1,4 +1,9 @@
 import type { Kind } from '../model/kind.ts';
+import { flowLog } from './ec2/flow-log.ts';
+import { instance } from './ec2/instance/index.ts';
+import { launchTemplate } from './ec2/launch-template.ts';
+import { launchTemplateVersion } from './ec2/launch-template-version.ts';
+import { volume } from './ec2/volume.ts';
 import { vpc } from './ec2/vpc.ts';
 import { accessKey } from './iam/access-key.ts';
 import {
@@ -19,10 +24,14 @@ import { user } from './iam/user.ts';
 /** Schemas, reference pages, IAM actions and the test suites all follow from this list. */
 export const kinds: Kind[] = [
   accessKey,
+  flowLog,
   group,
   groupPolicyAttachment,
   groupUserMembership,
+  instance,
   instanceProfile,
+  launchTemplate,
+  launchTemplateVersion,
   openIdConnectProvider,
   policy,
   role,
@@ -31,5 +40,6 @@ export const kinds: Kind[] = [
   serviceLinkedRole,
   user,
   userPolicyAttachment,
+  volume,
   vpc,
 ];

@@ -46,6 +46,8 @@ export interface FieldOptions<Value> {
   derived?: true;
   /** Never shown in differences, history, events or logs. */
   sensitive?: true;
+  /** The part of a value that only a create can set and no read shows. It is compared with what was recorded then. */
+  unread?(value: Value): Json | undefined;
 }
 
 export interface ValueField<Value, Observed> extends FieldOptions<Value> {
