@@ -3,8 +3,15 @@ import { flowLog } from './ec2/flow-log.ts';
 import { instance } from './ec2/instance/index.ts';
 import { launchTemplate } from './ec2/launch-template.ts';
 import { launchTemplateVersion } from './ec2/launch-template-version.ts';
+import { transitGateway } from './ec2/transit-gateway.ts';
+import { transitGatewayRoute } from './ec2/transit-gateway-route.ts';
+import { transitGatewayRouteTable } from './ec2/transit-gateway-route-table.ts';
+import { transitGatewayVpcAttachment } from './ec2/transit-gateway-vpc-attachment.ts';
 import { volume } from './ec2/volume.ts';
 import { vpc } from './ec2/vpc.ts';
+import { vpcEndpoint } from './ec2/vpc-endpoint.ts';
+import { vpcEndpointServiceConfiguration } from './ec2/vpc-endpoint-service-configuration.ts';
+import { vpcPeeringConnection } from './ec2/vpc-peering-connection.ts';
 import { accessKey } from './iam/access-key.ts';
 import {
   groupPolicyAttachment,
@@ -38,8 +45,15 @@ export const kinds: Kind[] = [
   rolePolicy,
   rolePolicyAttachment,
   serviceLinkedRole,
+  transitGateway,
+  transitGatewayRoute,
+  transitGatewayRouteTable,
+  transitGatewayVpcAttachment,
   user,
   userPolicyAttachment,
   volume,
   vpc,
+  vpcEndpoint,
+  vpcEndpointServiceConfiguration,
+  vpcPeeringConnection,
 ];

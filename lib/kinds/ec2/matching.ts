@@ -1,0 +1,15 @@
+import type { Cloud } from '../../model/cloud.ts';
+import type { Query } from '../../model/kind.ts';
+import { OWNER_TAG } from '../../model/owner.ts';
+import { type AwsTag, fromAwsTags } from '../tags.ts';
+
+type Observe<Item> = (cloud: Cloud, query: Query) => Promise<Item[]>;
+
+/** For a Describe call with no documented filter on a tag's value: owners are picked out of a whole listing. */
+export function matchingOwners<Item extends { Tags?: AwsTag[] | undefined }>(describe: Observe<Item>): Observe<Item> {
+  return async (cloud, query) => {
+    if (query.by !== 'owner') return describe(cloud, query);
+    const owners = new Set<string | undefined>(query.values);
+    return (await describe(cloud, { by: 'all' })).filter((item) => owners.has(fromAwsTags(item.Tags)[OWNER_TAG]));
+  };
+}

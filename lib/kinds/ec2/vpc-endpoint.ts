@@ -1,0 +1,216 @@
+import {
+  CreateVpcEndpointCommand,
+  DeleteVpcEndpointsCommand,
+  type DnsOptionsSpecification,
+  ModifyVpcEndpointCommand,
+  type NetworkInterface,
+  paginateDescribeNetworkInterfaces,
+  paginateDescribeVpcEndpoints,
+  type SubnetConfiguration,
+  type VpcEndpoint,
+} from '@aws-sdk/client-ec2';
+import ipaddr from 'ipaddr.js';
+import { z } from 'zod';
+import { present } from '../../aws/failures.ts';
+import type { Cloud } from '../../model/cloud.ts';
+import type { Read } from '../../model/field.ts';
+import { sameJson } from '../../model/json.ts';
+import type { Phase } from '../../model/kind.ts';
+import { defineKind, type SpecOf, type UpdateOf } from '../define.ts';
+import { fieldsOf } from '../field.ts';
+import { canonicalPolicy, policyText } from '../iam/policy-document.ts';
+import { declaredPart, flag, oneOf, setOf, text } from '../value-types.ts';
+import { describing } from './describe.ts';
+import { toSdk } from './sdk-names.ts';
+import { setChanges } from './set-changes.ts';
+import { TAG_ACTIONS, tagOnCreate, withTagSpecifications } from './tagging.ts';
+import { throwIfUnsuccessful } from './unsuccessful.ts';
+
+/** By lower-case state: the SDK's names have capitals, and AWS's replies do not. The rest stay until deleted. */
+const PHASES: Record<string, Phase> = { pending: 'pending', available: 'ready', deleting: 'deleting', deleted: 'gone' };
+
+/** What AWS shows for an endpoint that was given no policy. */
+const FULL_ACCESS = '{"Statement":{"Effect":"Allow","Principal":"*","Action":"*","Resource":"*"}}';
+
+const readPolicy: Read<string, VpcEndpoint> = ({ PolicyDocument }, { desired }) =>
+  !PolicyDocument || (desired === undefined && sameJson(canonicalPolicy(PolicyDocument), canonicalPolicy(FULL_ACCESS)))
+    ? undefined
+    : PolicyDocument;
+
+const addressSchema = z.strictObject({ subnetID: text.schema, ipv4: z.ipv4().optional(), ipv6: z.ipv6().optional() });
+type Address = z.output<typeof addressSchema>;
+const addresses = setOf<Address>({
+  schema: addressSchema,
+  canonical: (address) => ({ ...address, ipv6: address.ipv6 && ipaddr.parse(address.ipv6).toString() }),
+});
+
+const describeInterfaces = describing(
+  paginateDescribeNetworkInterfaces,
+  (page) => page.NetworkInterfaces,
+  'network-interface-id',
+);
+
+async function interfacesById(cloud: Cloud, values: string[]): Promise<Map<string, NetworkInterface>> {
+  const found = await describeInterfaces(cloud, { by: 'id', values });
+  return new Map(found.map((each) => [present(each.NetworkInterfaceId, 'interface id'), each]));
+}
+
+/** The addresses show only on the endpoint's network interfaces, of which each subnet has one. */
+const readAddresses: Read<Address[], VpcEndpoint> = async ({ NetworkInterfaceIds = [] }, { cloud, desired }) => {
+  if (!desired) return undefined;
+  const interfaces = await Promise.all(NetworkInterfaceIds.map((id) => cloud.batched(interfacesById, id)));
+  return desired.flatMap((wanted) => {
+    const there = interfaces.find((each) => each?.SubnetId === wanted.subnetID);
+    const ipv6 = there?.Ipv6Addresses?.[0]?.Ipv6Address;
+    return there ? [declaredPart({ subnetID: wanted.subnetID, ipv4: there.PrivateIpAddress, ipv6 }, wanted)] : [];
+  });
+};
+
+const groupsOf = ({ Groups = [] }: VpcEndpoint): string[] => Groups.flatMap((group) => group.GroupId ?? []);
+
+const specified = withTagSpecifications('vpc-endpoint');
+const field = fieldsOf<VpcEndpoint>();
+const fields = {
+  vpcId: field.replace(text, (endpoint) => endpoint.VpcId, { required: true }),
+  serviceName: field.replace(text, (endpoint) => endpoint.ServiceName, { required: true }),
+  vpcEndpointType: field.replace(
+    oneOf('Gateway', 'Interface', 'GatewayLoadBalancer'),
+    (endpoint) => endpoint.VpcEndpointType,
+    { default: 'Gateway' },
+  ),
+  policyDocument: field.inPlace(policyText, readPolicy, { default: null }),
+  routeTableIds: field.inPlace(setOf(text), (endpoint) => endpoint.RouteTableIds ?? [], { default: [] }),
+  subnetIds: field.inPlace(setOf(text), (endpoint) => endpoint.SubnetIds ?? [], { default: [] }),
+  securityGroupIds: field.inPlace(setOf(text), groupsOf, { derived: true }),
+  subnetConfigurations: field.inPlace(addresses, readAddresses, { costly: true }),
+  privateDNSEnabled: field.inPlace(flag, (endpoint) => endpoint.PrivateDnsEnabled ?? false),
+  ipAddressType: field.inPlace(oneOf('ipv4', 'dualstack', 'ipv6'), (endpoint) => endpoint.IpAddressType, {
+    default: 'ipv4',
+  }),
+  'dnsOptions.dnsRecordIPType': field.inPlace(
+    oneOf('ipv4', 'dualstack', 'ipv6', 'service-defined'),
+    (endpoint) => endpoint.DnsOptions?.DnsRecordIpType,
+    { derived: true },
+  ),
+  'dnsOptions.privateDNSOnlyForInboundResolverEndpoint': field.inPlace(
+    flag,
+    (endpoint) => endpoint.DnsOptions?.PrivateDnsOnlyForInboundResolverEndpoint ?? false,
+    { derived: true },
+  ),
+  tagSpecifications: specified.field,
+};
+
+function dnsOptionsOf(values: Partial<SpecOf<typeof fields>>): DnsOptionsSpecification | undefined {
+  const options = {
+    DnsRecordIpType: values['dnsOptions.dnsRecordIPType'],
+    PrivateDnsOnlyForInboundResolverEndpoint: values['dnsOptions.privateDNSOnlyForInboundResolverEndpoint'],
+  };
+  return Object.values(options).some((value) => value !== undefined) ? options : undefined;
+}
+
+/** One call, since the endpoint takes no other while it carries one out. */
+const modify: UpdateOf<VpcEndpoint, typeof fields> = ({ cloud, id, observed, changed }) => {
+  const [AddRouteTableIds, RemoveRouteTableIds] = setChanges(observed.RouteTableIds, changed.routeTableIds);
+  const [AddSubnetIds, RemoveSubnetIds] = setChanges(observed.SubnetIds, changed.subnetIds);
+  const [AddSecurityGroupIds, RemoveSecurityGroupIds] = setChanges(groupsOf(observed), changed.securityGroupIds);
+  return cloud.ec2.send(
+    new ModifyVpcEndpointCommand({
+      VpcEndpointId: id,
+      PolicyDocument: changed.policyDocument,
+      ResetPolicy: ('policyDocument' in changed && !changed.policyDocument) || undefined,
+      AddRouteTableIds,
+      RemoveRouteTableIds,
+      AddSubnetIds,
+      RemoveSubnetIds,
+      AddSecurityGroupIds,
+      RemoveSecurityGroupIds,
+      SubnetConfigurations: toSdk<SubnetConfiguration[] | undefined>(changed.subnetConfigurations),
+      PrivateDnsEnabled: changed.privateDNSEnabled,
+      IpAddressType: changed.ipAddressType,
+      DnsOptions: dnsOptionsOf(changed),
+    }),
+  );
+};
+
+export const vpcEndpoint = defineKind({
+  kind: 'VPCEndpoint',
+  service: 'ec2',
+  versions: ['v1alpha1'],
+  description: 'A private way from a VPC to a service.',
+  identity: 'token',
+  actions: [
+    'ec2:CreateVpcEndpoint',
+    'ec2:DescribeVpcEndpoints',
+    'ec2:DescribeNetworkInterfaces',
+    'ec2:ModifyVpcEndpoint',
+    'ec2:DeleteVpcEndpoints',
+    // Private DNS ties a hosted zone to the VPC with the caller's permissions.
+    'route53:AssociateVPCWithHostedZone',
+    'route53:DisassociateVPCFromHostedZone',
+    ...TAG_ACTIONS,
+  ],
+  fields,
+  references: {
+    vpcId: 'VPC',
+    routeTableIds: 'RouteTable',
+    subnetIds: 'Subnet',
+    securityGroupIds: 'SecurityGroup',
+    'subnetConfigurations[].subnetID': { kind: 'Subnet', literalOnly: true },
+  },
+  tagging: specified.tagging,
+  observe: describing(paginateDescribeVpcEndpoints, (page) => page.VpcEndpoints, 'vpc-endpoint-id'),
+  summarize: (endpoint: VpcEndpoint) => ({
+    id: present(endpoint.VpcEndpointId, 'endpoint id'),
+    phase: PHASES[present(endpoint.State, 'state').toLowerCase()] ?? 'unavailable',
+    note: endpoint.FailureReason ?? endpoint.LastError?.Message ?? `The endpoint is ${endpoint.State}`,
+    builtIn: endpoint.RequesterManaged,
+    outputs: {
+      vpcEndpointID: endpoint.VpcEndpointId,
+      vpcID: endpoint.VpcId,
+      state: endpoint.State,
+      ownerID: endpoint.OwnerId,
+      requesterManaged: endpoint.RequesterManaged,
+      creationTimestamp: endpoint.CreationTimestamp?.toISOString(),
+      dnsEntries: endpoint.DnsEntries?.map((entry) => ({ dnsName: entry.DnsName, hostedZoneID: entry.HostedZoneId })),
+      groups: groupsOf(endpoint)
+        .sort()
+        .map((groupID) => ({ groupID })),
+      networkInterfaceIDs: endpoint.NetworkInterfaceIds?.toSorted(),
+      routeTableIDs: endpoint.RouteTableIds?.toSorted(),
+      subnetIDs: endpoint.SubnetIds?.toSorted(),
+    },
+  }),
+  async create({ cloud, spec, tags, token }) {
+    const { VpcEndpoint } = await cloud.ec2.send(
+      new CreateVpcEndpointCommand({
+        VpcId: spec.vpcId,
+        ServiceName: spec.serviceName,
+        VpcEndpointType: spec.vpcEndpointType,
+        PolicyDocument: spec.policyDocument,
+        RouteTableIds: spec.routeTableIds,
+        SubnetIds: spec.subnetIds,
+        SecurityGroupIds: spec.securityGroupIds,
+        SubnetConfigurations: toSdk<SubnetConfiguration[] | undefined>(spec.subnetConfigurations),
+        PrivateDnsEnabled: spec.privateDNSEnabled,
+        IpAddressType: spec.ipAddressType,
+        DnsOptions: dnsOptionsOf(spec),
+        ClientToken: token,
+        TagSpecifications: tagOnCreate('vpc-endpoint', tags),
+      }),
+    );
+    return { id: present(VpcEndpoint?.VpcEndpointId, 'endpoint id') };
+  },
+  updates: {
+    policyDocument: modify,
+    routeTableIds: modify,
+    subnetIds: modify,
+    securityGroupIds: modify,
+    subnetConfigurations: modify,
+    privateDNSEnabled: modify,
+    ipAddressType: modify,
+    'dnsOptions.dnsRecordIPType': modify,
+    'dnsOptions.privateDNSOnlyForInboundResolverEndpoint': modify,
+  },
+  delete: async ({ cloud, id }) =>
+    throwIfUnsuccessful(await cloud.ec2.send(new DeleteVpcEndpointsCommand({ VpcEndpointIds: [id] }))),
+});
