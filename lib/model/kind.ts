@@ -6,7 +6,14 @@ import type { Problem } from './problem.ts';
 import type { Tags, Values } from './record.ts';
 
 /** Which resources to read: by id, by the value of the owner tag, or all of them for import. */
-export type Query = { by: 'id' | 'owner'; values: string[] } | { by: 'all' };
+export type Query = Selection | { by: 'all' };
+
+export interface Selection {
+  by: 'id' | 'owner';
+  values: string[];
+  /** For a kind that makes a call for each value: reports one that failed, so that the others are still answered. */
+  unread?: ((value: string, error: unknown) => void) | undefined;
+}
 
 /**
  * `pending` ends by itself and takes no update. `unavailable` (a stopped instance) exists but is not usable.
@@ -111,8 +118,8 @@ export interface Behaviour<Observed, Spec> {
 
   /** The id, where it follows from the spec. `name` is the external-name annotation, or else the resource's name. */
   idOf?(spec: Spec, name: string, cloud: Pick<Cloud, 'place' | 'partition'>): string;
-  /** The id that an external-name annotation means, where the two differ and `idOf` does not apply. */
-  idFromExternalName?(externalName: string, spec: Spec): string;
+  /** The id that an external-name annotation means, where that is not the name itself or what `idOf` gives. */
+  idFromExternalName?(externalName: string, spec: Spec): string | undefined;
   /** The local address for an id or a literal in a reference field: the same for all spellings of one resource. */
   address?(idOrLiteral: string): string;
   /** Makes it a relation: it lives inside the resource that this reference field names. */
@@ -134,7 +141,7 @@ export interface Behaviour<Observed, Spec> {
   suspects?(cloud: Cloud, spec: Spec, since: number): Promise<string[]>;
   /** Details for the connection secret that any read gives. */
   connection?(observed: Observed): Record<string, string>;
-  /** The connection details that only its create gives. */
+  /** The connection details that only its create gives. One of them holds its external name, and comes first. */
   secretKeys?: string[];
 }
 

@@ -13,8 +13,8 @@ import { oneOf } from '../value-types.ts';
 import { dateOf } from './entities.ts';
 import { keysOfUser } from './holdings.ts';
 import { listingWith } from './listing.ts';
-import { type Found, type Holder, lookingInside, namesOf, readEach } from './look-up.ts';
-import { addressAs, iamName, partsOf } from './names.ts';
+import { askingFor, type Found, type Holder, lookingInside, namesOf, readEach } from './look-up.ts';
+import { addressAs, iamName, partsOf, speltAs } from './names.ts';
 
 /** IAM's clock is not ours, and it gives whole seconds. */
 const CLOCK_SLACK_MS = 60_000;
@@ -29,7 +29,7 @@ function named(id: string): { UserName: string; AccessKeyId: string } {
 
 /** No listing has the keys of more than one user. */
 async function keysByUser(cloud: Cloud, query: Query): Promise<Found<Holder<Key>>[]> {
-  const users = query.by === 'all' ? namesOf('users')(await listingWith(cloud, 'users')) : query.values;
+  const users = query.by === 'all' ? askingFor(query, namesOf('users')(await listingWith(cloud, 'users'))) : query;
   return readEach(users, async (user) => ({
     held: (await keysOfUser(cloud, user)).map((key) => ({ ...key, name: present(key.AccessKeyId, 'key id') })),
   }));
@@ -52,7 +52,7 @@ export const accessKey = defineKind({
     'iam:GetAccountAuthorizationDetails',
   ],
   fields: {
-    userName: field.replace(iamName, ({ id }) => named(id).UserName, { required: true }),
+    userName: field.replace(iamName, ({ id }, { desired }) => speltAs(desired, named(id).UserName), { required: true }),
     // Not late-initialised: a leaked key that someone turns off stays off, unless the spec says that it is on.
     accessKeyStatus: field.inPlace(oneOf('Active', 'Inactive'), (key) => key.Status, {
       default: 'Active',
@@ -62,8 +62,7 @@ export const accessKey = defineKind({
   references: { userName: 'User' },
   idFromExternalName: (keyId, spec) => `${spec.userName}/${keyId}`,
   address: addressAs('access-key'),
-  secretKeys: ['password'],
-  connection: (key) => ({ username: key.name }),
+  secretKeys: ['username', 'password'],
   observe: lookingInside(keysByUser),
   summarize: ({ id, name, Status, CreateDate }: Found<Key>) => ({
     id,

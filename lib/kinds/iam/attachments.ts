@@ -17,7 +17,7 @@ import { fieldsOf } from '../field.ts';
 import { groupsOfUser, policiesOfGroup, policiesOfRole, policiesOfUser } from './holdings.ts';
 import { LISTING_ACTIONS, type Listing } from './listing.ts';
 import { type Found, lookingInside, lookingUp, namesOf } from './look-up.ts';
-import { iamName, partsOf, policyArn } from './names.ts';
+import { iamName, partsOf, policyArn, speltAs } from './names.ts';
 
 /** The policy or group to which a user, role or group is linked. */
 type Link = { name: string; arn: string | undefined };
@@ -52,8 +52,12 @@ function attachment({ holder, held, parent, output, listed, read, attach, detach
     parent: { holder, held }[parent].field,
     actions: [...kind.actions, ...LISTING_ACTIONS],
     fields: {
-      [holder.field]: field.replace(holder.type, ({ id }) => partsOf(id)[0], { required: true }),
-      [held.field]: field.replace(held.type, ({ id }) => partsOf(id)[1], { required: true }),
+      [holder.field]: field.replace(holder.type, ({ id }, { desired }) => speltAs(desired, partsOf(id)[0]), {
+        required: true,
+      }),
+      [held.field]: field.replace(held.type, ({ id }, { desired }) => speltAs(desired, partsOf(id)[1]), {
+        required: true,
+      }),
     },
     references: { [holder.field]: holder.kind, [held.field]: held.kind },
     idOf,

@@ -44,7 +44,7 @@ export const group = defineKind({
     read: async (cloud, GroupName) =>
       groupOf(present((await cloud.iam.send(new GetGroupCommand({ GroupName, MaxItems: 1 }))).Group, 'group')),
   }),
-  summarize: ({ id, uid, arn }: Found<Entity>) => ({ id, uid, outputs: { arn, groupId: uid } }),
+  summarize: ({ name, uid, arn }: Found<Entity>) => ({ id: name, uid, outputs: { arn, groupId: uid } }),
   async create({ cloud, spec, name }) {
     await cloud.iam.send(new CreateGroupCommand({ GroupName: name, Path: spec.path }));
     return { id: name };

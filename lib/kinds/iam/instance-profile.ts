@@ -20,7 +20,7 @@ import { fromAwsTags, toAwsTags } from '../tags.ts';
 import { dateOf, type Entity, entityOf } from './entities.ts';
 import { paging } from './listing.ts';
 import { type Found, pick, readEach } from './look-up.ts';
-import { addressAs, iamName, iamPath, sameName } from './names.ts';
+import { addressAs, iamName, iamPath, speltAs } from './names.ts';
 
 /** A profile holds one role at most. A listing has no tags. */
 type Profile = Entity & { createDate: string | undefined; role: Entity | undefined; tags?: Tags };
@@ -48,7 +48,7 @@ async function listProfiles(cloud: Cloud): Promise<Map<string, Profile>> {
 
 /** Outside a sweep the tags are needed, so a listing would save nothing. */
 async function observe(cloud: Cloud, query: Query): Promise<Found<Profile>[]> {
-  if (query.by !== 'all' && !cloud.auditing) return readEach(query.values, (name) => getProfile(cloud, name));
+  if (query.by !== 'all' && !cloud.auditing) return readEach(query, (name) => getProfile(cloud, name));
   const profiles = await cloud.shared(listProfiles);
   const names = query.by === 'all' ? [...profiles.values()].map((profile) => profile.name) : query.values;
   return pick(names, (name) => profiles.get(name));
@@ -83,7 +83,7 @@ export const instanceProfile = defineKind({
   ],
   fields: {
     path: field.replace(iamPath, (profile) => profile.path, { default: '/' }),
-    role: field.inPlace(iamName, ({ role }, { desired }) => (sameName(role?.name, desired) ? desired : role?.name), {
+    role: field.inPlace(iamName, ({ role }, { desired }) => speltAs(desired, role?.name), {
       default: null,
     }),
   },
@@ -99,8 +99,8 @@ export const instanceProfile = defineKind({
       cloud.iam.send(new UntagInstanceProfileCommand({ InstanceProfileName: id, TagKeys })),
   },
   observe,
-  summarize: ({ id, uid, arn, name, createDate, role }: Found<Profile>) => ({
-    id,
+  summarize: ({ uid, arn, name, createDate, role }: Found<Profile>) => ({
+    id: name,
     uid,
     outputs: {
       arn,

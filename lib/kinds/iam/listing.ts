@@ -108,7 +108,6 @@ async function accountSize(cloud: Cloud): Promise<Partial<Record<SummaryKeyType,
 
 /** Whether to list `part` rather than make `reads` calls by name. */
 export async function isWorthListing(cloud: Cloud, part: Part, reads: number): Promise<boolean> {
-  if (cloud.auditing) return true;
   if (reads < SMALLEST_LISTED_BATCH) return false;
   const size = await cloud.shared(accountSize);
   const entries = PARTS[part].counts.reduce((sum, count) => sum + (size[count] ?? Number.POSITIVE_INFINITY), 0);

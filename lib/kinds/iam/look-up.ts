@@ -1,31 +1,48 @@
 import pLimit from 'p-limit';
 import { unlessMissing } from '../../aws/failures.ts';
 import type { Cloud } from '../../model/cloud.ts';
-import type { Query } from '../../model/kind.ts';
+import type { Query, Selection } from '../../model/kind.ts';
 import { isWorthListing, type Listing, listingWith, type Part } from './listing.ts';
-import { partsOf } from './names.ts';
+import { partsOf, sameName } from './names.ts';
 
 /** IAM publishes no rate limits, and throttles bursts. */
 const CONCURRENT_READS = 8;
 
 /** `id` is spelt as it was asked for, which may differ in case from the name that IAM has. */
 export type Found<Item> = Item & { id: string };
+type Observe<Item> = (cloud: Cloud, query: Query) => Promise<Found<Item>[]>;
+
+/** Two spellings of one name must not look like two resources. */
+function distinct(ids: string[]): string[] {
+  return [...new Map(ids.map((id) => [id.toLowerCase(), id])).values()];
+}
+
+/** The same query for other ids. */
+export function askingFor(query: Query, values: string[]): Selection {
+  return { ...query, by: 'id', values };
+}
 
 /** One call for each id. IAM's "no such entity" is absence. */
 export async function readEach<Item>(
-  ids: string[],
-  read: (id: string) => Promise<Item | undefined>,
+  { values, unread }: Selection,
+  read: (id: string) => Promise<Item>,
 ): Promise<Found<Item>[]> {
-  const found = await pLimit(CONCURRENT_READS).map(ids, async (id) => {
-    const item = await unlessMissing(read(id));
-    return item ? [{ ...item, id }] : [];
+  const found = await pLimit(CONCURRENT_READS).map(distinct(values), async (id) => {
+    try {
+      const item = await unlessMissing(read(id));
+      return item ? [{ ...item, id }] : [];
+    } catch (error) {
+      if (!unread) throw error;
+      for (const value of values) if (sameName(value, id)) unread(value, error);
+      return [];
+    }
   });
   return found.flat();
 }
 
 /** Those of `ids` that `listed` knows. */
 export function pick<Item>(ids: string[], listed: (lowerCaseId: string) => Item | undefined): Found<Item>[] {
-  return ids.flatMap((id) => {
+  return distinct(ids).flatMap((id) => {
     const item = listed(id.toLowerCase());
     return item ? [{ ...item, id }] : [];
   });
@@ -37,17 +54,29 @@ export interface Source<Item> {
   /** The ids of all that a listing holds. */
   ids(listing: Listing): string[];
   listed(listing: Listing, lowerCaseId: string): Item | undefined;
-  read(cloud: Cloud, id: string): Promise<Item | undefined>;
+  read(cloud: Cloud, id: string): Promise<Item>;
+}
+
+/** A listing for a batch only saves calls. If it fails, reads by name can each still succeed. */
+async function listingForBatch(cloud: Cloud, part: Part, reads: number): Promise<Listing | undefined> {
+  try {
+    return (await isWorthListing(cloud, part, reads)) ? await listingWith(cloud, part) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Makes a kind's `observe`, which takes the cheaper way. */
-export function lookingUp<Item>(source: Source<Item>): (cloud: Cloud, query: Query) => Promise<Found<Item>[]> {
+export function lookingUp<Item>({ part, ids, listed, read }: Source<Item>): Observe<Item> {
   return async (cloud, query) => {
-    if (query.by !== 'all' && !(await isWorthListing(cloud, source.part, query.values.length))) {
-      return readEach(query.values, (id) => source.read(cloud, id));
+    if (query.by === 'all') {
+      const listing = await listingWith(cloud, part);
+      return pick(ids(listing), (id) => listed(listing, id));
     }
-    const listing = await listingWith(cloud, source.part);
-    return pick(query.by === 'all' ? source.ids(listing) : query.values, (id) => source.listed(listing, id));
+    const listing = await (cloud.auditing
+      ? listingWith(cloud, part)
+      : listingForBatch(cloud, part, query.values.length));
+    return listing ? pick(query.values, (id) => listed(listing, id)) : readEach(query, (id) => read(cloud, id));
   };
 }
 
@@ -59,17 +88,24 @@ export function namesOf(part: Part): (listing: Listing) => string[] {
 export type Holder<Held> = { held: Held[] };
 
 /** Makes the `observe` of things with the id `holder/name`, so that each holder is read once for all of them. */
-export function lookingInside<Held extends { name: string }>(
-  readHolders: (cloud: Cloud, query: Query) => Promise<Found<Holder<Held>>[]>,
-): (cloud: Cloud, query: Query) => Promise<Found<Held>[]> {
+export function lookingInside<Held extends { name: string }>(readHolders: Observe<Holder<Held>>): Observe<Held> {
   const flattened = (holders: Found<Holder<Held>>[]): Found<Held>[] =>
     holders.flatMap(({ id, held }) => held.map((item) => ({ ...item, id: `${id}/${item.name}` })));
+  const holderOf = (id: string): string => partsOf(id)[0];
   return async (cloud, query) => {
     if (query.by === 'all') return flattened(await readHolders(cloud, query));
-    const values = [...new Set(query.values.map((id) => partsOf(id)[0]))];
-    const all = flattened(await readHolders(cloud, { by: 'id', values }));
-    const byId = new Map(all.map((item) => [item.id.toLowerCase(), item]));
-    return pick(query.values, (id) => byId.get(id));
+    const { values, unread } = query;
+    const holders = await readHolders(cloud, {
+      by: 'id',
+      values: distinct(values.map(holderOf)),
+      unread:
+        unread &&
+        ((holder, error) => {
+          for (const id of values) if (sameName(holderOf(id), holder)) unread(id, error);
+        }),
+    });
+    const byId = new Map(flattened(holders).map((item) => [item.id.toLowerCase(), item]));
+    return pick(values, (id) => byId.get(id));
   };
 }
 

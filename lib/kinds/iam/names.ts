@@ -43,6 +43,15 @@ export function sameName(left: string | undefined, right: string | undefined): b
   return left?.toLowerCase() === right?.toLowerCase();
 }
 
+/** A name as the spec spells it, if it is the same to IAM. */
+export function speltAs(desired: string | undefined, name: string | undefined): string | undefined {
+  return sameName(desired, name) ? desired : name;
+}
+
+export function ifArn(text: string): string | undefined {
+  return text.startsWith('arn:') ? text : undefined;
+}
+
 /** Splits the id of something that lives in a user, role or group. Only the second part can hold a "/". */
 export function partsOf(id: string): [holder: string, held: string] {
   const slash = id.indexOf('/');

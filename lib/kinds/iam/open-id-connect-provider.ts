@@ -19,8 +19,8 @@ import { fieldsOf } from '../field.ts';
 import { fromAwsTags, toAwsTags } from '../tags.ts';
 import { exactly } from '../value-types.ts';
 import { dateOf } from './entities.ts';
-import { type Found, readEach } from './look-up.ts';
-import { arnIn, partsOf } from './names.ts';
+import { askingFor, type Found, readEach } from './look-up.ts';
+import { arnIn, ifArn, partsOf } from './names.ts';
 
 type Provider = Found<GetOpenIDConnectProviderResponse>;
 
@@ -80,6 +80,7 @@ export const openIdConnectProvider = defineKind({
   },
   // To observe one, its ARN in the external-name annotation is enough.
   idOf: (spec, name, cloud) => (spec.url ? arnOf(spec.url, cloud) : name),
+  idFromExternalName: ifArn,
   address: (arn) => `oidc-provider/${partsOf(arn)[1].toLowerCase()}`,
   tagging: {
     read: (provider) => fromAwsTags(provider.Tags),
@@ -89,7 +90,7 @@ export const openIdConnectProvider = defineKind({
       cloud.iam.send(new UntagOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: id, TagKeys })),
   },
   observe: async (cloud, query): Promise<Provider[]> =>
-    readEach(query.by === 'all' ? await listArns(cloud) : query.values, (OpenIDConnectProviderArn) =>
+    readEach(query.by === 'all' ? askingFor(query, await listArns(cloud)) : query, (OpenIDConnectProviderArn) =>
       cloud.iam.send(new GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn })),
     ),
   summarize: ({ id, CreateDate }: Provider) => ({ id, outputs: { arn: id, createDate: dateOf(CreateDate) } }),

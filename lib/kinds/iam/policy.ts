@@ -20,8 +20,8 @@ import { fieldsOf } from '../field.ts';
 import { fromAwsTags, toAwsTags } from '../tags.ts';
 import { descriptionAs, type Policy, policyOf } from './entities.ts';
 import { LISTING_ACTIONS, paging } from './listing.ts';
-import { type Found, lookingUp, once, readEach } from './look-up.ts';
-import { addressAs, arnIn, description, iamName, iamPath, nameIn, sameName } from './names.ts';
+import { askingFor, type Found, lookingUp, once, readEach } from './look-up.ts';
+import { addressAs, arnIn, description, iamName, iamPath, ifArn, nameIn, sameName } from './names.ts';
 import { decodePolicy, policyText } from './policy-document.ts';
 
 const MOST_VERSIONS = 5;
@@ -54,8 +54,16 @@ const isAwsManaged = (arn: string): boolean => arn.split(':')[4] === 'aws';
 async function observe(cloud: Cloud, query: Query): Promise<Observed[]> {
   const arns = query.by === 'all' ? [] : query.values;
   const found = await Promise.all([
-    lookUp(cloud, query.by === 'all' ? query : { by: 'id', values: arns.filter((arn) => !isAwsManaged(arn)) }),
-    readEach(arns.filter(isAwsManaged), (arn) => getPolicy(cloud, arn)),
+    lookUp(
+      cloud,
+      query.by === 'all'
+        ? query
+        : askingFor(
+            query,
+            arns.filter((arn) => !isAwsManaged(arn)),
+          ),
+    ),
+    readEach(askingFor(query, arns.filter(isAwsManaged)), (arn) => getPolicy(cloud, arn)),
   ]);
   return found.flat().map((policy) => ({
     ...policy,
@@ -119,6 +127,7 @@ export const policy = defineKind({
   ],
   fields,
   idOf: arnOf,
+  idFromExternalName: ifArn,
   address: (arn) => addressAs(isAwsManaged(arn) ? 'aws-policy' : 'policy')(arn),
   tagging: {
     costly: true,
@@ -127,8 +136,8 @@ export const policy = defineKind({
     remove: ({ cloud, id }, TagKeys) => cloud.iam.send(new UntagPolicyCommand({ PolicyArn: id, TagKeys })),
   },
   observe,
-  summarize: ({ id, uid, arn, defaultVersionId, isAttachable }: Observed) => ({
-    id,
+  summarize: ({ uid, arn, defaultVersionId, isAttachable }: Observed) => ({
+    id: arn,
     uid,
     outputs: { arn, policyId: uid, defaultVersionId, isAttachable },
   }),

@@ -4,7 +4,7 @@ import { defineKind } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { type InlinePolicy, LISTING_ACTIONS } from './listing.ts';
 import { type Found, lookingUp } from './look-up.ts';
-import { iamName, partsOf, sameName } from './names.ts';
+import { iamName, partsOf, sameName, speltAs } from './names.ts';
 import { decodePolicy, policyText } from './policy-document.ts';
 
 function named(id: string): { RoleName: string; PolicyName: string } {
@@ -28,7 +28,7 @@ export const rolePolicy = defineKind({
   parent: 'roleName',
   actions: ['iam:PutRolePolicy', 'iam:GetRolePolicy', 'iam:DeleteRolePolicy', ...LISTING_ACTIONS],
   fields: {
-    roleName: field.replace(iamName, ({ id }) => named(id).RoleName, { required: true }),
+    roleName: field.replace(iamName, ({ id }, { desired }) => speltAs(desired, named(id).RoleName), { required: true }),
     document: field.inPlace(policyText, (policy) => policy.document, { required: true }),
   },
   references: { roleName: 'Role' },

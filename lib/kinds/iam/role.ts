@@ -23,7 +23,7 @@ import { exactly } from '../value-types.ts';
 import { descriptionAs, type Role, roleOf, settingsOf } from './entities.ts';
 import { labelled, policiesOfRole } from './holdings.ts';
 import { LISTING_ACTIONS, listRoles, paging } from './listing.ts';
-import { type Found, lookingUp, namesOf, readEach } from './look-up.ts';
+import { askingFor, type Found, lookingUp, namesOf, readEach } from './look-up.ts';
 import { addressAs, description, iamPath, policyArn } from './names.ts';
 import { policyText } from './policy-document.ts';
 
@@ -39,14 +39,20 @@ const lookUp = lookingUp<Role>({
   read: getRole,
 });
 
-/** A role that is in one listing and not in the other is new or just gone, and is read by name. */
+/** A role whose settings are not listed, since it is new or just gone or the listing failed, is read by name. */
 async function observe(cloud: Cloud, query: Query): Promise<Found<Role>[]> {
   const found = await lookUp(cloud, query);
   if (found.every((role) => role.settings)) return found;
-  const listed = await cloud.shared(listRoles);
-  const roles = found.map((role) => ({ ...role, settings: listed.get(role.uid)?.settings }));
+  const listed = await cloud.shared(listRoles).catch((error: unknown) => {
+    if (cloud.auditing) throw error;
+    return undefined;
+  });
+  const roles = found.map((role) => ({ ...role, settings: listed?.get(role.uid)?.settings }));
   const unlisted = roles.filter((role) => !role.settings).map((role) => role.id);
-  return [...roles.filter((role) => role.settings), ...(await readEach(unlisted, (name) => getRole(cloud, name)))];
+  return [
+    ...roles.filter((role) => role.settings),
+    ...(await readEach(askingFor(query, unlisted), (name) => getRole(cloud, name))),
+  ];
 }
 
 const field = fieldsOf<Found<Role>>();
@@ -107,8 +113,8 @@ export const role = defineKind({
     remove: ({ cloud, id }, TagKeys) => cloud.iam.send(new UntagRoleCommand({ RoleName: id, TagKeys })),
   },
   observe,
-  summarize: ({ id, uid, arn, path, createDate }: Found<Role>) => ({
-    id,
+  summarize: ({ name, uid, arn, path, createDate }: Found<Role>) => ({
+    id: name,
     uid,
     builtIn: /^\/aws-(service-role|reserved)\//.test(path),
     outputs: { arn, roleID: uid, createDate },

@@ -71,7 +71,7 @@ export const user = defineKind({
     read: async (cloud, UserName) =>
       userOf(present((await cloud.iam.send(new GetUserCommand({ UserName }))).User, 'user')),
   }),
-  summarize: ({ id, uid, arn }: Found<Principal>) => ({ id, uid, outputs: { arn, userId: uid } }),
+  summarize: ({ name, uid, arn }: Found<Principal>) => ({ id: name, uid, outputs: { arn, userId: uid } }),
   async create({ cloud, spec, name, tags }) {
     await cloud.iam.send(
       new CreateUserCommand({
