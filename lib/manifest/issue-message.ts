@@ -113,7 +113,7 @@ function notOneOf(values: readonly unknown[], input: unknown): string {
   const choices = `${names.length > 1 ? 'one of ' : ''}${names.slice(0, LONGEST_LIST).join(', ')}${more}`;
   if (input === undefined) return `${REQUIRED}; use ${choices}`;
   if (typeof input !== 'string') {
-    return `expected ${choices}, but found ${sortOf(input)}${names.includes(String(input)) ? '; put it in quotes' : ''}`;
+    return `expected ${choices}, but found ${sortOf(input)}${names.includes(JSON.stringify(input)) ? '; put it in quotes' : ''}`;
   }
   const nearest = nearestName(input, names);
   if (nearest === input) return `expected ${choices}, but found text; remove the quotes`;

@@ -102,4 +102,6 @@ export interface Reference {
   selector?: string;
   /** It has no `Ref` or `Selector`, but a literal that names a managed resource still orders work. */
   literalOnly?: true;
+  /** AWS deletes the target even while this names it, so this does not hold up the target's replacement. */
+  loose?: true;
 }

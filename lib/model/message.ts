@@ -47,8 +47,10 @@ export function lookAt(wakeups: Wakeup[], lane: Envelope['lane'] = 'fast', delay
 export const topics = {
   /** A record, whether or not it exists yet. */
   record: (key: Key): string => `record:${key}`,
-  /** Any record of a type, for selectors. */
+  /** For selectors: any record of a type, one with this label, or one that this resource composed. */
   type: (type: string): string => `type:${type}`,
+  label: (type: string, name: string, value: string): string => `label:${type}:${name}=${value}`,
+  composed: (type: string, controller: Key): string => `composed:${type}:${controller}`,
   /** Whichever record comes to hold an address, for literal ids. */
   holder: (address: string): string => `holder:${address}`,
   /** Cloud events that name an address of which the resource does not hold the binding. */

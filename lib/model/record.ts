@@ -57,6 +57,8 @@ export interface State {
   bindings?: string[] | undefined;
   waitingFor?: Key[] | undefined;
   backoffs?: Record<string, Backoff> | undefined;
+  /** The last generation that was clean. */
+  converged?: number | undefined;
   /** The resources that a claim or composite has composed, by template name. */
   children?: Record<string, Key> | undefined;
   /** Whatever else a driver of something other than an AWS resource must remember. */
@@ -75,6 +77,8 @@ export interface State {
   lateInitialized?: Values | undefined;
   /** Writes that no read has shown yet, by path, with a digest of the value before. */
   unconfirmed?: Record<string, { before: string; until: number }> | undefined;
+  /** What `approve` consented to: digests of the desired values, by path. */
+  consent?: Record<string, string> | undefined;
   restart?: Restart | undefined;
   /** A restart that AWS refused. It is not tried again unasked. */
   refusedRestart?: { generation: number; message: string } | undefined;
@@ -99,6 +103,7 @@ export type Failure = { class: FailureClass; message: string; retryAt?: number |
 export interface Backoff {
   digest: string;
   attempts: number;
+  since: number;
   until: number;
   failure?: Failure | undefined;
 }
@@ -130,13 +135,19 @@ export interface External {
   settlesAt: number;
   /** Digests of the fields that only a create can set. */
   recorded: Record<string, string>;
-  origin: 'created' | 'adopted' | 'observed';
+  /** A digest of what made it unique, to tell whether creating it again could make a second. */
+  fingerprint?: string | undefined;
+  /** `observed`: only watched. `shared`: a relation that another spec holds. */
+  origin: 'created' | 'adopted' | 'observed' | 'shared';
   /** `sent`: no read has shown it. `seen`: it has never been ready. */
   progress: 'sent' | 'seen' | 'usable';
   /** Its first updates are still part of creating it. */
   finishing?: boolean | undefined;
   bound?: boolean | undefined;
-  deleteAccepted?: boolean | undefined;
+  /** The owner tag that it had when we took it over, which lagging reads may still show. */
+  formerOwners?: string[] | undefined;
+  /** A delete that may have been sent, and the time until which reads may not show it. */
+  removal?: { accepted: boolean; settlesAt: number } | undefined;
   /** Its create gave a secret that is not yet known to be stored. */
   secretPending?: boolean | undefined;
   /** Entries of owned lists that it had when we took it on. */
@@ -145,9 +156,8 @@ export interface External {
 
 /** Recorded before an instance is stopped, so that whoever comes next starts it again. */
 export interface Restart {
-  phase: 'stopping' | 'stopped' | 'reverting';
-  /** Digests of the values that were consented to, by path. */
-  consented: Record<string, string>;
+  phase: 'stopping' | 'stopped' | 'reverting' | 'starting';
+  /** What to go back to if it will not start with the new values. `null` is unset. */
   previous: Values;
   /** Until this time, a read that shows it running may predate the stop. */
   settlesAt: number;

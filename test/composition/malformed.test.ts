@@ -5,7 +5,7 @@ import { checkInstance } from '../../lib/composition/schema/instance.ts';
 import { validate } from '../../lib/manifest/validate.ts';
 import { base, checkComposition, composite, step } from './documents.ts';
 
-const WRONG = [null, '', '(', 0, -1.5, true, [], [null], {}, { valueOf: 1 }];
+const WRONG = [null, '', '(', 0, -1.5, true, [], [null], {}, { toString: 1 }];
 
 /** Every copy of `value` in which one member has been replaced by something wrong. */
 function* damaged(value: any): Generator<any> {
