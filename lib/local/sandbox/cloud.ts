@@ -141,6 +141,7 @@ export class Cloud {
       random: this.random,
       faults: direct ? {} : faults,
       consistent: direct,
+      lagShare: faults.lagMs && !direct ? this.random.integer(1, 1000) / 1000 : 0,
       transitionMs: faults.transitionMs ?? 0,
       world: this.#world,
       listings: this.#listings,

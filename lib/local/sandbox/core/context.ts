@@ -22,6 +22,8 @@ export interface Context extends Caller {
   readonly faults: Faults;
   /** Whether reads show the truth, whatever lag is still running. */
   readonly consistent: boolean;
+  /** The share of `faults.lagMs` that this call's writes take to be seen. They are all seen together. */
+  readonly lagShare: number;
   readonly transitionMs: number;
   readonly world: World;
   readonly listings: Listings;

@@ -94,6 +94,10 @@ export class Resource<Data> {
     return [...this.each(context, key, value)];
   }
 
+  has(context: Context, key: string, value: string): boolean {
+    return !this.each(context, key, value).next().done;
+  }
+
   all(context: Context): Row<Data>[] {
     return [...this.table(context).histories.keys()].flatMap((id) => this.get(context, id) ?? []);
   }
@@ -156,8 +160,7 @@ export class Resource<Data> {
   }
 
   #write(context: Context, id: string, row: Row | undefined): void {
-    const { lagMs = 0 } = context.faults;
-    const lag = lagMs >= 1 ? context.random.integer(1, Math.floor(lagMs)) : 0;
+    const lag = Math.ceil((context.faults.lagMs ?? 0) * context.lagShare);
     context.world.write(this.table(context), id, row, context.now, lag);
   }
 }

@@ -29,7 +29,7 @@ export class World {
   /** Latest first, so that the next one due is popped. */
   readonly #transitions: Transition[];
   #undo: (() => void)[] = [];
-  #notices: Notice[] = [];
+  readonly #notices: Notice[] = [];
 
   constructor(state?: WorldState) {
     this.#transitions = state?.transitions ?? [];
@@ -76,16 +76,22 @@ export class World {
     this.#notices.push(notice);
   }
 
-  /** Does all of `work` or, if it throws, none of it. */
-  atomically<Result>(work: () => Result): { result: Result; notices: Notice[] } {
+  /** Does all of `work` or, if it throws, none of it. It can be nested. */
+  tentatively<Result>(work: () => Result): Result {
+    const [undoMark, noticeMark] = [this.#undo.length, this.#notices.length];
     try {
-      return { result: work(), notices: this.#notices };
+      return work();
     } catch (error) {
-      for (const undo of this.#undo.reverse()) undo();
+      for (const undo of this.#undo.splice(undoMark).reverse()) undo();
+      this.#notices.length = noticeMark;
       throw error;
-    } finally {
-      this.#undo = [];
-      this.#notices = [];
     }
+  }
+
+  /** One whole call or step: all or nothing, and final once it returns. */
+  atomically<Result>(work: () => Result): { result: Result; notices: Notice[] } {
+    const result = this.tentatively(work);
+    this.#undo = [];
+    return { result, notices: this.#notices.splice(0) };
   }
 }
