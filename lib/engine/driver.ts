@@ -78,6 +78,8 @@ export interface Assessment {
   keepsEdges?: boolean | undefined;
   /** An outside change that this assessment is the first to see. */
   drift?: Pick<HistoryEntry, 'message' | 'changes'> | undefined;
+  /** The paths of an earlier outside change, whose maker the wake-up names. */
+  attributes?: string[] | undefined;
 }
 
 export interface Step {

@@ -8,13 +8,22 @@ import type { Ledger } from './ledger.ts';
 type Reporter = { telemetry: Telemetry; clock: Clock };
 
 export function reportDrift(
-  { drift }: Assessment,
+  { drift, attributes }: Assessment,
   ledger: Ledger,
   { cause, actor, key }: Wakeup,
   { telemetry }: Reporter,
 ): void {
+  const culprit = { principal: actor?.principal, call: actor?.call, callTime: actor?.time };
+  if (attributes) {
+    const what = attributes.filter(Boolean).join(', ') || 'the resource';
+    ledger.note({
+      type: 'drift',
+      message: `CloudTrail has since reported the call behind the change to ${what}.`,
+      ...culprit,
+    });
+  }
   if (!drift) return;
-  ledger.note({ type: 'drift', ...drift, principal: actor?.principal, call: actor?.call, callTime: actor?.time });
+  ledger.note({ type: 'drift', ...drift, ...culprit });
   telemetry.metric('DriftFound', 1);
   if (cause === 'sweep') telemetry.metric('DriftUnannounced', 1);
   telemetry.log('warn', 'Drift found', {

@@ -1,4 +1,5 @@
 import type { Key } from './key.ts';
+import type { Sync } from './status.ts';
 
 /**
  * Why a resource is looked at. `dependency`: something that it uses changed. `dependant`: something that uses it did,
@@ -20,10 +21,13 @@ export type Message =
   | { type: 'audit'; keys: Key[] }
   /** The same for all IAM resources of an account, from one listing. */
   | { type: 'audit-iam'; account: string }
-  /** Page the table into audits, from this cursor on. With `strays`, also look for owner tags that have no record. */
-  | { type: 'sweep'; cursor?: string | undefined; strays?: boolean | undefined }
-  /** Report resources of one kind and place that carry our owner tag and have no record. `key` is a record there. */
-  | { type: 'strays'; kind: string; key?: Key | undefined };
+  /** Page the table into audits. With `strays`, also look for owner tags that have no record. */
+  | { type: 'sweep'; strays?: boolean | undefined; progress?: SweepProgress | undefined }
+  /** Report resources that carry our owner tag and have no record, at home or where the record `beside` is. Without a kind, one job for each. */
+  | { type: 'strays'; kind?: string | undefined; beside?: Key | undefined };
+
+/** How far a sweep has come, so that no one invocation has to page the whole table. */
+export type SweepProgress = { after: Key; tally: Record<Sync, number>; places: string[] };
 
 export const MOST_KEYS_IN_A_MESSAGE = 100;
 export const LONGEST_DELAY_MS = 900_000;

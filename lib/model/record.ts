@@ -170,4 +170,6 @@ export interface Drift {
   rounds: number;
   paths: string[];
   principals: string[];
+  /** Whether an event has said who made the latest one. */
+  attributed: boolean;
 }

@@ -12,7 +12,7 @@ import { firmWaits } from './desire.ts';
 import { editsOf, updating } from './edits.ts';
 import type { Facts } from './facts.ts';
 import { isHeld, type Present } from './locate.ts';
-import { fightEndsAt, nextDrift, outsideChanges, remember } from './memory.ts';
+import { attributeLate, fightEndsAt, nextDrift, outsideChanges, remember } from './memory.ts';
 
 /** The gaps, by what may be done about each. */
 interface Triage {
@@ -134,7 +134,10 @@ function withConsent(facts: Facts, base: Decision, external: External, gaps: Gap
 
 function withDrift(facts: Facts, base: Decision, gaps: Gap[]): Decision {
   const drifted = outsideChanges(facts, gaps);
-  if (drifted.length === 0) return base;
+  if (drifted.length === 0) {
+    const drift = attributeLate(facts, base.state.drift);
+    return drift ? { ...base, state: { ...base.state, drift }, attributes: drift.paths } : base;
+  }
   const paths = drifted.map((gap) => gap.path);
   const changes = drifted
     .slice(0, 20)

@@ -111,7 +111,14 @@ export function nextDrift({ record, now, actor }: Facts, paths: string[]): Drift
   const principals = [
     ...new Set([...(again ? drift.principals : []), ...(actor?.principal ? [actor.principal] : [])]),
   ].slice(-5);
-  return { foundAt: now, repaired: false, rounds: again ? drift.rounds + 1 : 1, paths: paths.slice(0, 20), principals };
+  return {
+    foundAt: now,
+    repaired: false,
+    rounds: again ? drift.rounds + 1 : 1,
+    paths: paths.slice(0, 20),
+    principals,
+    attributed: actor?.principal !== undefined,
+  };
 }
 
 /** When a repair may follow the latest round of a fight. Repairs slow down, and never end. A spec edit ends the wait. */
@@ -121,4 +128,12 @@ export function fightEndsAt(drift: Drift | undefined, changedAt: number): number
     drift.foundAt +
     Math.min(FIRST_FIGHT_DELAY_MS * 2 ** (drift.rounds - ROUNDS_BEFORE_A_FIGHT - 1), LONGEST_FIGHT_DELAY_MS)
   );
+}
+
+/** CloudTrail is slower than state and tag events, so who made a change may be learnt only after its repair. */
+export function attributeLate({ actor }: Facts, drift: Drift | undefined): Drift | undefined {
+  if (!drift || drift.attributed || !actor?.principal) return undefined;
+  const earlier = drift.foundAt - Date.parse(actor.time);
+  if (earlier < 0 || earlier > FIGHT_MEMORY_MS) return undefined;
+  return { ...drift, attributed: true, principals: [...new Set([...drift.principals, actor.principal])].slice(-5) };
 }

@@ -1,0 +1,76 @@
+import { audit, type Engine, reconcile } from '../engine/reconciler.ts';
+import type { Key } from '../model/key.ts';
+import { type Envelope, lookAt, type Message, MOST_KEYS_IN_A_MESSAGE, type Wakeup } from '../model/message.ts';
+import { reportStrays } from './strays.ts';
+import { iamAccountOf, KEYS_IN_AN_AUDIT, sweep } from './sweep.ts';
+
+const EDGES_IN_A_JOB = 10 * MOST_KEYS_IN_A_MESSAGE;
+
+/** Whatever has an edge on the topics. A crowd goes back on the queue, so that no one invocation grows with it. */
+async function subscribersOf(
+  { store, queue }: Engine,
+  { topics, after }: Extract<Message, { type: 'notify' }>,
+): Promise<Wakeup[]> {
+  const pages = await Promise.all(topics.map((topic) => store.edges(topic, EDGES_IN_A_JOB, after)));
+  const wakeups = [...new Set(pages.flatMap((page) => page.items))].map(
+    (key): Wakeup => ({ key, cause: 'dependency' }),
+  );
+  const rest = pages.flatMap(({ cursor }, at): Envelope[] =>
+    cursor ? [{ message: { type: 'notify', topics: topics.slice(at, at + 1), after: cursor }, lane: 'fast' }] : [],
+  );
+  await queue.send([...lookAt(wakeups.slice(MOST_KEYS_IN_A_MESSAGE)), ...rest]);
+  return wakeups.slice(0, MOST_KEYS_IN_A_MESSAGE);
+}
+
+async function* iamKeys({ store, catalog, installation }: Engine, account: string): AsyncGenerator<Key[]> {
+  const keys: Key[] = [];
+  for (const { type } of [...catalog.kinds.values()].filter((kind) => kind.global)) {
+    for await (const entry of store.entries({ type })) {
+      if (iamAccountOf(entry, installation.account) === account && keys.push(entry.key) === KEYS_IN_AN_AUDIT)
+        yield keys.splice(0);
+    }
+  }
+  yield keys;
+}
+
+/** Does what a message asks, short of passes: for those it gives the wake-ups. */
+async function expand(engine: Engine, message: Message): Promise<Wakeup[]> {
+  switch (message.type) {
+    case 'look':
+      return message.wakeups;
+    case 'notify':
+      return subscribersOf(engine, message);
+    case 'audit':
+    case 'audit-iam': {
+      const batches = message.type === 'audit' ? [message.keys] : iamKeys(engine, message.account);
+      await engine.queue.send(lookAt(await audit(engine, batches), 'slow'));
+      return [];
+    }
+    case 'sweep':
+      await sweep(engine, message);
+      return [];
+    case 'strays':
+      await reportStrays(engine, message);
+      return [];
+  }
+}
+
+/** One invocation of `reconcile`. Its passes share their reads. Gives the messages that must be delivered again. */
+export async function runJobs(engine: Engine, messages: Message[]): Promise<Message[]> {
+  const failed = new Set<Message>();
+  const fail = (some: Message[], error: unknown): Wakeup[] => {
+    engine.telemetry.log('error', 'A job failed', { types: some.map((message) => message.type), error: String(error) });
+    for (const message of some) failed.add(message);
+    return [];
+  };
+  const wakeups = await Promise.all(
+    messages.map((message) => expand(engine, message).catch((error) => fail([message], error))),
+  );
+  await reconcile(engine, wakeups.flat()).catch((error) =>
+    fail(
+      messages.filter((_, at) => wakeups[at]?.length),
+      error,
+    ),
+  );
+  return [...failed];
+}
