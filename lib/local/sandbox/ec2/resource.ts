@@ -11,10 +11,14 @@ import { announceTags, tagList, tagsOnCreate } from './tag-rules.ts';
 /** How long a terminated instance, a deleted NAT gateway and the like stay listed. */
 const LISTED_AFTER_DELETION_MS = 3_600_000;
 
-/** A filter that looks at a resource's parts, whose key `parent` holds the resource's id. */
-type Join = readonly [parts: Resource<unknown>, key: string];
+/** A filter that looks at a resource's parts, whose key `link` holds the resource's id. */
+type Join = readonly [parts: Resource<unknown>, key: string, link: string];
 
-export const join = <Data>(parts: Resource<Data>, key: string): Join => [parts as Resource<unknown>, key];
+export const join = <Data>(parts: Resource<Data>, key: string, link = 'parent'): Join => [
+  parts as Resource<unknown>,
+  key,
+  link,
+];
 
 interface Ec2Definition<Data> extends Omit<ResourceDefinition<Data>, 'service' | 'notFound'> {
   /** Of ids, without the hyphen. */
@@ -111,6 +115,12 @@ export class Ec2Resource<Data> extends Resource<Data> {
     throw awsError('DependencyViolation', `The ${this.model.type} '${id}' has dependencies and cannot be deleted.`);
   }
 
+  /** Puts a resource into a passing state, which `step` ends. */
+  begin(context: Context, id: string, patch: Partial<Data>, step: string): Row<Data> {
+    this.later(context, id, step);
+    return this.update(context, id, patch);
+  }
+
   /** Gives a deleted resource its last state, in which it stays listed for a while. */
   retire(context: Context, id: string, patch: Partial<Data>): Row<Data> {
     this.later(context, id, 'unlist', LISTED_AFTER_DELETION_MS);
@@ -124,9 +134,9 @@ export class Ec2Resource<Data> extends Resource<Data> {
     const conditions: Condition[] = [];
     const within: Set<string>[] = [];
     for (const [name, values] of checkFilters(filters, isKnown)) {
-      const [parts, key = name] = joins[name] ?? [];
+      const [parts, key = name, link = ''] = joins[name] ?? [];
       const condition = new Condition(key, values);
-      if (parts) within.push(new Set(select(context, parts, [condition]).flatMap((part) => part.keys.parent ?? [])));
+      if (parts) within.push(new Set(select(context, parts, [condition]).flatMap((part) => part.keys[link] ?? [])));
       else conditions.push(condition);
     }
     if (ids) within.push(new Set(ids.map((id) => this.requireRead(context, id).id)));

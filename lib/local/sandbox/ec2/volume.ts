@@ -279,8 +279,7 @@ export const volumeActions: Actions<EC2> = {
     const { id, data } = volumes.require(context, VolumeId);
     const [attachment] = data.Attachments ?? [];
     if (attachment) throw awsError('VolumeInUse', `Volume ${id} is currently attached to ${attachment.InstanceId}`);
-    volumes.update(context, id, { State: 'deleting' });
-    volumes.later(context, id, 'delete');
+    volumes.begin(context, id, { State: 'deleting' }, 'delete');
     return {};
   },
 };
