@@ -11,11 +11,11 @@ import type {
 import type { Json } from '../model/json.ts';
 import type { Change } from '../model/status.ts';
 
-type Options<Value> = FieldOptions<NoInfer<Value>>;
+type Options<Value, Observed = unknown> = FieldOptions<NoInfer<Value>, Observed>;
 type Requiredness<Given> = Given extends { required: true } ? { required: true } : unknown;
 
 /** Declares a field that is read back from AWS. The builder's name says what changing it takes. */
-type Readable<Observed, Takes> = <Value, const Given extends Options<Value> = Options<Value>>(
+type Readable<Observed, Takes> = <Value, const Given extends Options<Value, Observed> = Options<Value, Observed>>(
   type: ValueType<Value>,
   read: Read<NoInfer<Value>, Observed>,
   options?: Given,
@@ -26,7 +26,7 @@ export interface FieldBuilders<Observed> {
   restart: Readable<Observed, 'restart'>;
   /** Only for a field that AWS has no call to modify. */
   replace: Readable<Observed, 'replace'>;
-  depends<Value, const Given extends Options<Value> = Options<Value>>(
+  depends<Value, const Given extends Options<Value, Observed> = Options<Value, Observed>>(
     type: ValueType<Value>,
     read: Read<NoInfer<Value>, Observed>,
     change: ChangeRule<NoInfer<Value>, Observed>,

@@ -35,7 +35,7 @@ export type ChangeRule<Value, Observed> = (
   observed: Observed,
 ) => Change;
 
-export interface FieldOptions<Value> {
+export interface FieldOptions<Value, Observed = unknown> {
   /** A create needs it. */
   required?: true;
   /** What it returns to when the spec drops it. `null`: it is removed, and its update gets `undefined`. */
@@ -46,11 +46,14 @@ export interface FieldOptions<Value> {
   derived?: true;
   /** Never shown in differences, history, events or logs. */
   sensitive?: true;
-  /** The part of a value that only a create can set and no read shows. It is compared with what was recorded then. */
-  unread?(value: Value): Json | undefined;
+  /**
+   * The parts of a value that only a create can set and no read shows, to be compared with what was recorded then.
+   * Undefined if the read says it all. `observed` is left out while recording.
+   */
+  unread?(value: Value, observed?: Observed): Json[] | undefined;
 }
 
-export interface ValueField<Value, Observed> extends FieldOptions<Value> {
+export interface ValueField<Value, Observed> extends FieldOptions<Value, Observed> {
   form: 'value';
   type: ValueType<Value>;
   read: Read<Value, Observed>;

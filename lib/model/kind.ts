@@ -37,6 +37,8 @@ export interface Summary {
   aliases?: string[] | undefined;
   /** AWS made it by itself (a default group, a main route table), so import leaves it out. */
   builtIn?: boolean | undefined;
+  /** It has ended, but left something that would bring it back. `delete` clears that, and then it is `gone`. */
+  remains?: boolean | undefined;
   /** `status.atProvider`. Nothing that changes by itself belongs here: a clean resource must cost no write. */
   outputs: JsonObject;
 }
@@ -132,7 +134,8 @@ export interface Behaviour<Observed, Spec> {
   summarize(observed: Observed): Summary;
   /** Exactly one call to AWS. What it cannot set is set by the updates afterwards. */
   create(creation: Creation<Spec>): Promise<Created>;
-  delete(target: Target<Observed>): Promise<unknown>;
+  /** `spec` is empty unless updates are allowed. */
+  delete(target: Target<Observed>, spec: Partial<Spec>): Promise<unknown>;
   tagging?: Tagging<Observed, Spec>;
   power?: Power<Observed>;
   /** Names what keeps AWS from deleting it. */

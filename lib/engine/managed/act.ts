@@ -239,7 +239,7 @@ export class Performer {
     const target = this.#target();
     const failure = await this.#try(action, `delete ${target.id}`, async () => {
       try {
-        await kind.delete(target);
+        await kind.delete(target, this.#facts.desire.may.update ? this.#facts.desire.values : {});
       } catch (error) {
         const blockers =
           classify(error).class === 'blocked' ? await kind.blockers?.(target).catch(() => []) : undefined;

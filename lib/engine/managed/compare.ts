@@ -30,6 +30,7 @@ export interface Reading {
 
 export const TAGS = 'tags';
 const HIDDEN = '(hidden)';
+const AS_CREATED = '(as it was created)';
 
 export function canonical(field: Field, value: Json | undefined): Json {
   return value === undefined || value === null ? null : field.type.canonical(value);
@@ -97,12 +98,16 @@ export function pairEntries(
     .map((id) => [id, declared.get(id) ?? null, actual.get(id) ?? null]);
 }
 
-/** Digests of the fields that no read returns. */
+/** Digests of the fields, and parts of fields, that no read returns. */
 export function recordedDigests(kind: Kind, values: Values): Record<string, string> {
-  const recorded = Object.entries(kind.fields).filter(
-    ([path, field]) => field.form === 'recorded' && values[path] !== undefined,
-  );
-  return Object.fromEntries(recorded.map(([path, field]) => [path, digest(canonical(field, values[path]))]));
+  const digests = Object.entries(kind.fields).flatMap(([path, field]) => {
+    const value = values[path];
+    if (value === undefined) return [];
+    if (field.form === 'recorded') return [[path, digest(canonical(field, value))]];
+    const unread = field.form === 'value' ? field.unread?.(value) : undefined;
+    return unread?.length ? [[path, digest(unread)]] : [];
+  });
+  return Object.fromEntries(digests);
 }
 
 function slot(path: string, field: string, desired: Json, observed: Json, change: Change): Slot {
@@ -130,11 +135,16 @@ function valueSlot(
 function fieldSlots(kind: Kind, wanted: Values, reading: Reading, { sighting }: Present, external: External): Slot[] {
   return Object.entries(kind.fields).flatMap(([path, field]): Slot[] => {
     if (!(path in wanted)) return [];
-    if (field.form === 'value') return [valueSlot(path, field, wanted[path], reading.values[path], sighting.observed)];
+    const [value, created] = [wanted[path], external.recorded[path]];
+    if (field.form === 'value') {
+      const read = valueSlot(path, field, value, reading.values[path], sighting.observed);
+      const unread = value === undefined || value === null ? undefined : field.unread?.(value, sighting.observed);
+      if (!unread || digest(unread) === (created ?? digest([]))) return [read];
+      return [{ ...read, observed: read.change ? read.observed : AS_CREATED, change: 'replace' }];
+    }
     if (field.form !== 'recorded') return [];
-    const desired = canonical(field, wanted[path]);
-    const created = external.recorded[path];
-    const observed = created === digest(desired) ? desired : created ? '(as it was created)' : null;
+    const desired = canonical(field, value);
+    const observed = created === digest(desired) ? desired : created ? AS_CREATED : null;
     return [{ ...slot(path, path, desired, observed, 'replace'), sensitive: field.sensitive }];
   });
 }

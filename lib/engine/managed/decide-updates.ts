@@ -30,6 +30,8 @@ export function decideUpdates(facts: Facts, given: Decision, present: Present, f
   if (phase === 'deleting' || (removal?.accepted && facts.now < removal.settlesAt)) {
     return saying(given, 'Replacing', `AWS is deleting ${id}. It will be created again.`, { wake: 'poll' });
   }
+  if (present.sighting.remains && isHeld(found) && facts.desire.may.delete)
+    return removeFromAws({ ...facts, dependants: [] }, given, present, found);
   const slots = compare(facts.kind, facts.desire, given.state, found, present, facts.reading);
   const gaps = [
     ...slots.filter((slot): slot is Gap => slot.change !== undefined),

@@ -5,13 +5,14 @@ import { topics } from '../../model/message.ts';
 import { EXTERNAL_NAME } from '../../model/owner.ts';
 import type { ResourceRecord } from '../../model/record.ts';
 import { objectName, type Selector } from '../../model/reference.ts';
+import { valueAt } from '../../model/values.ts';
 import { holderOf, type PassContext } from '../driver.ts';
 
 /** What a reference points at: a record, or the key or words for one that is not there. */
 export type Pointer = { record: ResourceRecord } | { missing: string; key?: Key };
 
 export function outputOf(target: ResourceRecord, site: ReferenceSite): string | undefined {
-  const value = site.output ? target.status.atProvider?.[site.output] : target.status.externalName;
+  const value = site.output ? valueAt(target.status.atProvider ?? {}, site.output) : target.status.externalName;
   return target.state.external && typeof value === 'string' ? value : undefined;
 }
 

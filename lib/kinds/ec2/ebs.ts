@@ -27,8 +27,8 @@ export function resizing(desired: number | undefined, current: number | undefine
 }
 
 /** AWS reports only the key behind an alias. */
-export function keyAlias(given: string | undefined): string | undefined {
-  return given && /(^|:)alias\//.test(given) ? given : undefined;
+export function keyAlias(given: string | undefined): [string] | undefined {
+  return given && /(^|:)alias\//.test(given) ? [given] : undefined;
 }
 
 /** The key that AWS reports by its ARN, spelt as the spec has it if that names the same key. */

@@ -6,7 +6,7 @@ import {
 import { z } from 'zod';
 import { KnownFailure, present, unlessMissing } from '../../aws/failures.ts';
 import type { Cloud } from '../../model/cloud.ts';
-import { digest } from '../../model/digest.ts';
+import { sameJson } from '../../model/json.ts';
 import type { Query } from '../../model/kind.ts';
 import { defineKind } from '../define.ts';
 import { fieldsOf } from '../field.ts';
@@ -42,7 +42,13 @@ const fields = {
     templateData,
     (version, { desired, values }) => (values.sourceVersion ? declaredPart(dataOf(version), desired) : dataOf(version)),
     // A read cannot tell what was declared from what was inherited.
-    { required: true, unread: (data) => digest(templateData.canonical(data)) },
+    {
+      required: true,
+      unread: (data, version) => {
+        const declared = templateData.canonical(data);
+        return version && sameJson(declared, templateData.canonical(dataOf(version))) ? undefined : [declared];
+      },
+    },
   ),
   versionDescription: field.replace(
     versionDescription,

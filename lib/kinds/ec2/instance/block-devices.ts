@@ -1,10 +1,4 @@
-import {
-  CreateTagsCommand,
-  type Instance,
-  ModifyInstanceAttributeCommand,
-  ModifyVolumeCommand,
-  type Volume,
-} from '@aws-sdk/client-ec2';
+import { type Instance, ModifyInstanceAttributeCommand, ModifyVolumeCommand, type Volume } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import { KnownFailure } from '../../../aws/failures.ts';
 import type { Cloud } from '../../../model/cloud.ts';
@@ -12,10 +6,8 @@ import type { ReadContext, ValueType } from '../../../model/field.ts';
 import { type Json, sameJson } from '../../../model/json.ts';
 import type { Target } from '../../../model/kind.ts';
 import type { Change } from '../../../model/status.ts';
-import { fromAwsTags, toAwsTags } from '../../tags.ts';
 import { declaredPart, text } from '../../value-types.ts';
 import { describeVolumes, keyAlias, keyAsGiven, positive, resizing, volumeType } from '../ebs.ts';
-import { specifiedTags, type TagSpecifications, tagSpecificationsSchema } from '../tagging.ts';
 
 const ebs = z
   .strictObject({
@@ -51,7 +43,7 @@ async function readVolumes(cloud: Cloud, values: string[]): Promise<Map<string, 
   return new Map((await describeVolumes(cloud, { by: 'id', values })).map((each) => [each.VolumeId ?? '', each]));
 }
 
-async function deviceOf(
+export async function deviceOf(
   cloud: Cloud,
   instance: Instance,
   name: string | undefined,
@@ -94,11 +86,11 @@ export async function readBlockDevices(
 }
 
 /** No read shows instance storage, a suppressed device or a key's alias. */
-export function unreadOfBlockDevices(all: Mapping[]): Json | undefined {
+export function unreadOfBlockDevices(all: Mapping[]): Json[] {
   const unread = all
     .map(({ deviceName, noDevice, virtualName, ebs }) => [deviceName, noDevice, virtualName, keyAlias(ebs?.kmsKeyId)])
     .filter(([, ...parts]) => parts.some((part) => part !== undefined));
-  return unread.length ? unread.map((parts) => JSON.stringify(parts)).sort() : undefined;
+  return unread.map((parts) => JSON.stringify(parts)).sort();
 }
 
 export function blockDeviceChange(desired: Mapping[] = [], current: Mapping[] = []): Change {
@@ -137,44 +129,4 @@ export async function modifyBlockDevices(
     if (!sameJson(target, declaredPart({ Size, VolumeType, Iops, Throughput }, target)))
       await cloud.ec2.send(new ModifyVolumeCommand({ VolumeId, ...target }));
   }
-}
-
-/** The instance's own tags in it are the engine's, so only those for its volumes are compared here. */
-export const launchTags: ValueType<TagSpecifications> = {
-  schema: tagSpecificationsSchema('instance', 'volume'),
-  canonical: (given) => ({ volume: specifiedTags(given, 'volume', 'instance') }),
-};
-
-/** The root volume and the declared ones. A volume that was attached later is someone else's to tag. */
-async function ownVolumes(cloud: Cloud, instance: Instance, declared: Json | undefined): Promise<Volume[]> {
-  const names = (blockDevices.schema.safeParse(declared).data ?? []).flatMap((each) =>
-    each.ebs ? each.deviceName : [],
-  );
-  const devices = [...new Set([instance.RootDeviceName, ...names])].map((name) => deviceOf(cloud, instance, name));
-  return (await Promise.all(devices)).flatMap((device) => device?.volume ?? []);
-}
-
-export async function readVolumeTags(
-  instance: Instance,
-  { cloud, desired, values }: ReadContext<TagSpecifications>,
-): Promise<TagSpecifications | undefined> {
-  const wanted = Object.entries(specifiedTags(desired, 'volume', 'instance'));
-  if (wanted.length === 0) return desired;
-  const actual = (await ownVolumes(cloud, instance, values.blockDeviceMappings)).map((each) => fromAwsTags(each.Tags));
-  const tags = wanted.flatMap(([key, value]) => {
-    const odd = actual.find((each) => each[key] !== value);
-    return odd && odd[key] === undefined ? [] : { key, value: odd ? odd[key] : value };
-  });
-  return [{ resourceType: 'volume', tags }];
-}
-
-export async function tagVolumes(
-  { cloud, observed }: Target<Instance>,
-  given: TagSpecifications | undefined,
-  devices: Mapping[] | undefined,
-): Promise<void> {
-  const Resources = (await ownVolumes(cloud, observed, devices)).flatMap((volume) => volume.VolumeId ?? []);
-  await cloud.ec2.send(
-    new CreateTagsCommand({ Resources, Tags: toAwsTags(specifiedTags(given, 'volume', 'instance')) }),
-  );
 }

@@ -1,6 +1,6 @@
 import type { SpotInstanceRequest } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
-import type { Read, ValueType } from '../../../model/field.ts';
+import type { Read, ValueField, ValueType } from '../../../model/field.ts';
 import type { Change } from '../../../model/status.ts';
 import type { SpecOf } from '../../define.ts';
 import { fieldsOf } from '../../field.ts';
@@ -9,14 +9,7 @@ import { exactly, flag, oneOf, setOf, text } from '../../value-types.ts';
 import { clientToken } from '../client-token.ts';
 import { positive } from '../ebs.ts';
 import { instanceType, instant, price, userData } from '../launch-values.ts';
-import {
-  blockDeviceChange,
-  blockDevices,
-  launchTags,
-  readBlockDevices,
-  readVolumeTags,
-  unreadOfBlockDevices,
-} from './block-devices.ts';
+import { blockDeviceChange, blockDevices, readBlockDevices, unreadOfBlockDevices } from './block-devices.ts';
 import {
   addressCount,
   describeInterface,
@@ -28,6 +21,7 @@ import {
   readInterfaces,
 } from './network-interfaces.ts';
 import { attributeOf, cpuCreditsOf, type ObservedInstance } from './observe.ts';
+import { launchTags, readVolumeTags } from './volume-tags.ts';
 
 type Reader<Value> = Read<Value, ObservedInstance>;
 
@@ -70,9 +64,8 @@ function primaryInterface(instance: ObservedInstance): ReturnType<typeof describ
 }
 
 /** AWS resolves these at launch, and reports only what they stood for. */
-const imageAlias = (given: string | undefined): string | undefined =>
-  given?.startsWith('resolve:') ? given : undefined;
-const versionAlias = (given: string | undefined): string | undefined => (given?.startsWith('$') ? given : undefined);
+const imageAlias = (given?: string): [string] | undefined => (given?.startsWith('resolve:') ? [given] : undefined);
+const versionAlias = (given?: string): [string] | undefined => (given?.startsWith('$') ? [given] : undefined);
 
 const launchedFrom = (instance: ObservedInstance, part: 'id' | 'version'): string | undefined =>
   fromAwsTags(instance.Tags)[`aws:ec2launchtemplate:${part}`];
@@ -81,18 +74,19 @@ const launchedFrom = (instance: ObservedInstance, part: 'id' | 'version'): strin
 const spotOption = <Value extends string>(
   type: ValueType<Value>,
   read: (request: SpotInstanceRequest) => string | undefined,
-) =>
-  field.replace<string>(
-    type as unknown as ValueType<string>,
-    ({ InstanceLifecycle, spotRequest }, { desired }) =>
-      spotRequest ? read(spotRequest) : InstanceLifecycle && desired,
-    { unread: (value) => type.canonical(value as Value) },
-  );
+): ValueField<Value, ObservedInstance> & { change: 'replace' } => ({
+  form: 'value',
+  type,
+  change: 'replace',
+  read: ({ InstanceLifecycle, spotRequest }, { desired }) =>
+    (spotRequest ? read(spotRequest) : InstanceLifecycle && desired) as ReturnType<Reader<Value>>,
+  unread: (value, instance) => (instance?.spotRequest ? undefined : [type.canonical(value)]),
+});
 
 const field = fieldsOf<ObservedInstance>();
 
 export const fields = {
-  imageId: field.replace(text, (instance, { desired }) => imageAlias(desired) ?? instance.ImageId, {
+  imageId: field.replace(text, (instance, { desired }) => imageAlias(desired)?.[0] ?? instance.ImageId, {
     unread: imageAlias,
   }),
   instanceType: field.depends(instanceType, (instance) => instance.InstanceType, moving),
@@ -106,6 +100,7 @@ export const fields = {
   keyName: field.replace(
     text,
     orEmpty((instance) => instance.KeyName),
+    { default: null },
   ),
   kernelId: field.depends(text, (instance) => instance.KernelId, stopping),
   ramDiskId: field.depends(text, (instance) => instance.RamdiskId, stopping),
@@ -114,7 +109,7 @@ export const fields = {
   'launchTemplate.launchTemplateName': field.recorded(text),
   'launchTemplate.version': field.replace(
     text,
-    (instance, { desired }) => versionAlias(desired) ?? launchedFrom(instance, 'version'),
+    (instance, { desired }) => versionAlias(desired)?.[0] ?? launchedFrom(instance, 'version'),
     { unread: versionAlias },
   ),
 
@@ -128,13 +123,20 @@ export const fields = {
     ipv6Addresses,
     (instance, { desired }) => desired && primaryInterface(instance).ipv6Addresses,
   ),
-  networkInterfaces: field.depends(networkInterfaces, readInterfaces, interfaceChange),
+  networkInterfaces: field.depends(networkInterfaces, readInterfaces, interfaceChange, {
+    // A read cannot tell an interface that the spec has dropped from one that an agent attached.
+    unread: (all) =>
+      all
+        .map((each) => each.deviceIndex)
+        .filter(Boolean)
+        .sort(),
+  }),
 
   blockDeviceMappings: field.depends(blockDevices, readBlockDevices, blockDeviceChange, {
     unread: unreadOfBlockDevices,
   }),
   ebsOptimized: field.depends(flag, (instance) => instance.EbsOptimized ?? false, stopping),
-  tagSpecifications: field.inPlace(launchTags, readVolumeTags),
+  tagSpecifications: field.inPlace(launchTags, readVolumeTags, { default: null }),
 
   'iamInstanceProfile.name': field.inPlace(
     iamName,
@@ -178,7 +180,9 @@ export const fields = {
         ?.Value,
     { default: 'stop', costly: true },
   ),
-  'hibernationOptions.configured': field.replace(flag, (instance) => instance.HibernationOptions?.Configured ?? false),
+  'hibernationOptions.configured': field.replace(flag, (instance) => instance.HibernationOptions?.Configured ?? false, {
+    default: false,
+  }),
   licenseSpecifications: field.replace(
     setOf(exactly(z.strictObject({ licenseConfigurationArn: text.schema }))),
     ({ Licenses = [] }, { desired }) =>

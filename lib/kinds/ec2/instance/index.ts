@@ -1,10 +1,4 @@
-import {
-  CancelSpotInstanceRequestsCommand,
-  StartInstancesCommand,
-  StopInstancesCommand,
-  TerminateInstancesCommand,
-} from '@aws-sdk/client-ec2';
-import type { Target } from '../../../model/kind.ts';
+import { StartInstancesCommand, StopInstancesCommand } from '@aws-sdk/client-ec2';
 import { defineKind } from '../../define.ts';
 import { NO_KMS } from '../ebs.ts';
 import { NO_ELASTIC_GRAPHICS, NO_ELASTIC_INFERENCE, NO_SPOT_BLOCKS } from '../launch-values.ts';
@@ -12,16 +6,8 @@ import { ec2Tagging, specifiedTags, TAG_ACTIONS } from '../tagging.ts';
 import { fields } from './fields.ts';
 import { checkLaunch, launch } from './launch.ts';
 import { type ObservedInstance, observeInstances, summarizeInstance } from './observe.ts';
+import { terminate } from './terminate.ts';
 import { updates } from './updates.ts';
-
-/** Termination protection is left as it is, so AWS refuses and status says why. */
-async function terminate({ cloud, id, observed }: Target<ObservedInstance>): Promise<void> {
-  const { SpotInstanceRequestId: requestId, spotRequest } = observed;
-  // A persistent request that is still open would launch another instance.
-  if (requestId && spotRequest?.Type !== 'one-time')
-    await cloud.ec2.send(new CancelSpotInstanceRequestsCommand({ SpotInstanceRequestIds: [requestId] }));
-  await cloud.ec2.send(new TerminateInstancesCommand({ InstanceIds: [id] }));
-}
 
 export const instance = defineKind<ObservedInstance, typeof fields>({
   kind: 'Instance',
@@ -67,9 +53,9 @@ export const instance = defineKind<ObservedInstance, typeof fields>({
   references: {
     subnetId: 'Subnet',
     securityGroupIds: { kind: 'SecurityGroup', ref: 'securityGroupRefs', selector: 'securityGroupSelector' },
-    'iamInstanceProfile.name': { kind: 'InstanceProfile', literalOnly: true },
-    'iamInstanceProfile.arn': { kind: 'InstanceProfile', output: 'arn', literalOnly: true },
-    'launchTemplate.launchTemplateName': { kind: 'LaunchTemplate', literalOnly: true },
+    'iamInstanceProfile.name': { kind: 'InstanceProfile', literalOnly: true, loose: true },
+    'iamInstanceProfile.arn': { kind: 'InstanceProfile', output: 'arn', literalOnly: true, loose: true },
+    'launchTemplate.launchTemplateName': { kind: 'LaunchTemplate', literalOnly: true, loose: true },
     'networkInterfaces[].subnetId': { kind: 'Subnet', literalOnly: true },
     'networkInterfaces[].groups': { kind: 'SecurityGroup', literalOnly: true },
   },

@@ -6,8 +6,9 @@ import { nest } from '../../../model/values.ts';
 import { tokenFor } from '../client-token.ts';
 import { userDataBytes } from '../launch-values.ts';
 import { toSdk } from '../sdk-names.ts';
-import { specifiedTags, tagOnCreate } from '../tagging.ts';
+import { tagOnCreate } from '../tagging.ts';
 import type { InstanceSpec } from './fields.ts';
+import { markedVolumeTags } from './volume-tags.ts';
 
 /** AWS takes a profile's ARN or its name, but not both. */
 export function profileOf(spec: InstanceSpec): RunInstancesRequest['IamInstanceProfile'] {
@@ -30,7 +31,7 @@ export function reservationOf(spec: InstanceSpec): RunInstancesRequest['Capacity
 export async function launch({ cloud, spec, tags, token }: Creation<InstanceSpec>): Promise<Created> {
   const { ramDiskId, tagSpecifications, ...named } = spec;
   const request = toSdk<RunInstancesRequest>(nest(named));
-  const volumeTags = specifiedTags(tagSpecifications, 'volume', 'instance');
+  const volumeTags = markedVolumeTags(tagSpecifications);
   const spot = request.InstanceMarketOptions?.SpotOptions;
   if (spot?.ValidUntil) spot.ValidUntil = new Date(spot.ValidUntil);
   const { Instances } = await cloud.ec2.send(

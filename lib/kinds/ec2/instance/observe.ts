@@ -70,12 +70,22 @@ const PHASES: Record<string, Phase> = {
   terminated: 'gone',
 };
 
+/** Its persistent request will launch another instance in its place, or has done so. */
+function relaunches({ InstanceId, spotRequest: request }: ObservedInstance): boolean {
+  if (request?.Type !== 'persistent') return false;
+  const successorRuns =
+    request.InstanceId !== InstanceId && request.Status?.Code === 'request-canceled-and-instance-running';
+  return successorRuns || ['open', 'active', 'disabled'].includes(request.State ?? '');
+}
+
 export function summarizeInstance(instance: ObservedInstance): Summary {
   const state = instance.State?.Name ?? 'pending';
   const reason = instance.StateReason?.Message;
+  const remains = state === 'terminated' && relaunches(instance);
   return {
     id: present(instance.InstanceId, 'instance id'),
-    phase: PHASES[state] ?? 'pending',
+    phase: remains ? 'unavailable' : (PHASES[state] ?? 'pending'),
+    remains,
     note: state === 'running' ? undefined : `The instance is ${state}${reason ? ` (${reason})` : ''}`,
     // An Auto Scaling group or another service replaces its own instances.
     builtIn: instance.Operator?.Managed || instance.Tags?.some((tag) => tag.Key === 'aws:autoscaling:groupName'),

@@ -19,11 +19,12 @@ import { collect } from '../../../aws/pages.ts';
 import type { Cloud } from '../../../model/cloud.ts';
 import type { Declaration, UpdateOf } from '../../define.ts';
 import { userDataBytes } from '../launch-values.ts';
-import { modifyBlockDevices, tagVolumes } from './block-devices.ts';
+import { modifyBlockDevices } from './block-devices.ts';
 import type { fields, InstanceSpec } from './fields.ts';
 import { profileOf, reservationOf } from './launch.ts';
 import { modifyInterface } from './network-interfaces.ts';
 import type { ObservedInstance } from './observe.ts';
+import { tagVolumes } from './volume-tags.ts';
 
 type Update = UpdateOf<ObservedInstance, typeof fields>;
 
