@@ -1,0 +1,39 @@
+import type { Context as HttpContext } from 'hono';
+import { checked, RequestFailure } from './failure.ts';
+import type { ApiDependencies, Call } from './operation.ts';
+import type { Route } from './routes.ts';
+import { pathSchema } from './schemas.ts';
+
+const pathParameters = pathSchema.partial();
+
+/**
+ * IAM judged the path as API Gateway got it, and parsing it as a URL resolves `..` and cuts it at `?` or `#`. A request
+ * is served only if that changed nothing, and it reached the route for which it was authorised.
+ */
+function checkGatewayAgrees(http: HttpContext, { method, path }: Route): void {
+  const { rawPath, routeKey }: { rawPath?: string; routeKey?: string } = http.env?.event ?? {};
+  const samePath = rawPath === undefined || rawPath === new URL(http.req.url).pathname;
+  const sameRoute = routeKey === undefined || routeKey === '$default' || routeKey === `${method} ${path}`;
+  if (!samePath || !sameRoute) throw new RequestFailure(400, 'the path is not in its plain form');
+}
+
+async function textOf(http: HttpContext): Promise<string> {
+  const bytes = await http.req.arrayBuffer();
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new RequestFailure(400, 'the body is not UTF-8; save it as UTF-8');
+  }
+}
+
+export async function readCall(http: HttpContext, route: Route, context: ApiDependencies): Promise<Call> {
+  checkGatewayAgrees(http, route);
+  const { ns, ...path } = checked(pathParameters, http.req.param(), 'path');
+  const text = route.method === 'POST' ? await textOf(http) : '';
+  return { context, principal: context.principalOf(http), confinedTo: ns, path, text };
+}
+
+/** An empty parameter is one that was left out, as in `?kind=&sync=dirty`. */
+export function readQuery(http: HttpContext): Record<string, string> {
+  return Object.fromEntries(Object.entries(http.req.query()).filter(([, value]) => value !== ''));
+}
