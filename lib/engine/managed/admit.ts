@@ -8,7 +8,15 @@ import type { Installation } from '../../model/ports.ts';
 import type { Problem } from '../../model/problem.ts';
 import { flatten, valueAt } from '../../model/values.ts';
 import type { Source } from '../driver.ts';
-import { BOUNDARY_FIELD, boundaryIn, initialParameters, type ManagedSpec, permissionsOf, sets } from './spec.ts';
+import {
+  BOUNDARY_FIELD,
+  boundaryIn,
+  declaredTags,
+  initialParameters,
+  type ManagedSpec,
+  permissionsOf,
+  sets,
+} from './spec.ts';
 
 const LONGEST_EXTERNAL_NAME = { ec2: 255, iam: 2048 };
 
@@ -40,6 +48,17 @@ function missingFields(kind: Kind, spec: ManagedSpec, externalName: string | und
   if (problems.length === 0 && complete)
     problems.push(...(kind.check?.(flatten(parameters, Object.keys(kind.fields)), has) ?? []));
   return problems.map(({ path, message }) => ({ path: ['spec', 'forProvider', ...path], message }));
+}
+
+/** A kind may take tags in a second field, and one of two values for a key would be ignored. */
+function contradictoryTags(kind: Kind, { forProvider = {} }: ManagedSpec): Problem[] {
+  const elsewhere = kind.tagging?.declared?.(flatten(forProvider, Object.keys(kind.fields))) ?? {};
+  return Object.entries(declaredTags(forProvider))
+    .filter(([key, value]) => Object.hasOwn(elsewhere, key) && elsewhere[key] !== value)
+    .map(([key]) => ({
+      path: ['spec', 'forProvider', 'tags'],
+      message: `the tag ${key} has another value in tagSpecifications; give it once`,
+    }));
 }
 
 function policyProblems(
@@ -91,6 +110,7 @@ export function admitManaged(
   const externalName = manifest.metadata.annotations?.[EXTERNAL_NAME] || undefined;
   const problems = [
     ...missingFields(kind, spec, externalName),
+    ...contradictoryTags(kind, spec),
     ...policyProblems(kind, spec, externalName, installation),
   ];
   return problems.length > 0 ? { problems } : { spec: { ...spec, forProvider: spec.forProvider ?? {} } };
