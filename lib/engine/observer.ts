@@ -1,6 +1,6 @@
 import { classify } from '../aws/failures.ts';
 import type { Cloud, Place } from '../model/cloud.ts';
-import { type Kind, localAddress, type Phase, type Summary } from '../model/kind.ts';
+import { type Kind, localAddress, type Phase, type Selection, type Summary } from '../model/kind.ts';
 import { OWNER_TAG } from '../model/owner.ts';
 
 /** One resource as a read showed it. */
@@ -74,8 +74,13 @@ export class Observer {
 
 async function answer({ kind, cloud, by }: Request, requests: Request[]): Promise<void> {
   try {
-    const found = await read(kind, cloud, by, [...new Set(requests.map((request) => request.value))]);
-    for (const { value, settle } of requests) settle(found.get(by === 'id' ? localAddress(kind, value) : value) ?? []);
+    const failures = new Map<string, unknown>();
+    const values = [...new Set(requests.map((request) => request.value))];
+    const found = await read(kind, cloud, { by, values, unread: (value, error) => failures.set(value, error) });
+    for (const { value, settle } of requests) {
+      if (failures.has(value)) settle(Promise.reject(failures.get(value)));
+      else settle(found.get(by === 'id' ? localAddress(kind, value) : value) ?? []);
+    }
   } catch (error) {
     // A refusal may concern one resource, which must not fail the others.
     const apart = requests.length > 1 && classify(error).class === 'refused';
@@ -83,12 +88,12 @@ async function answer({ kind, cloud, by }: Request, requests: Request[]): Promis
   }
 }
 
-async function read(kind: Kind, cloud: Cloud, by: By, values: string[]): Promise<Map<string, Sighting[]>> {
+async function read(kind: Kind, cloud: Cloud, selection: Selection): Promise<Map<string, Sighting[]>> {
   const found = new Map<string, Sighting[]>();
   const index = async (observed: unknown): Promise<void> => {
     const sighting = sightingOf(kind, observed);
     const names =
-      by === 'owner'
+      selection.by === 'owner'
         ? [(await kind.tagging?.read(observed, cloud))?.[OWNER_TAG]]
         : [
             localAddress(kind, sighting.id),
@@ -96,6 +101,6 @@ async function read(kind: Kind, cloud: Cloud, by: By, values: string[]): Promise
           ];
     for (const name of new Set(names)) if (name !== undefined) found.set(name, [...(found.get(name) ?? []), sighting]);
   };
-  await Promise.all((await kind.observe(cloud, { by, values })).map(index));
+  await Promise.all((await kind.observe(cloud, selection)).map(index));
   return found;
 }

@@ -117,7 +117,7 @@ async function sharerOf(
     other.key !== record.key &&
     !other.deletion &&
     other.state.external?.origin === 'shared' &&
-    other.state.external.id === sighting.id &&
+    localAddress(kind, other.state.external.id) === localAddress(kind, sighting.id) &&
     other.status.sync === 'clean';
   return (await subscribers(store, topics.holder(addressIn(kind, place, sighting.id)), shares))[0]?.key;
 }

@@ -167,9 +167,17 @@ export class Locator {
     if (provenOurs || owner === this.#desire.owner) return present('reclaimed');
     if (this.#record.state.external?.origin === 'shared') return present('adopted');
     if (this.#record.deletion) return this.#notOurs(sighting, tags);
-    if (externalName)
+    if (externalName && this.#isNamedBy(externalName, sighting))
       return present(owner && installationOf(owner) !== this.#context.installation.name ? 'contested' : 'adopted');
     return parent && isHeld(targets[parent]?.state.external) ? present('adopted') : this.#notOurs(sighting, tags);
+  }
+
+  /** Where the spec's fields give the id, an annotation that names something else is no consent to adopt this. */
+  #isNamedBy(annotation: string, { id, externalName = id }: Sighting): boolean {
+    const kind = this.#kind;
+    return (
+      !kind.idOf || kind.parent !== undefined || localAddress(kind, annotation) === localAddress(kind, externalName)
+    );
   }
 
   /** The id that the annotation asks us to adopt, unless it has been honoured already. */
