@@ -88,6 +88,14 @@ function entriesOf(context: Context, type: EntityType): Entry[] {
 }
 
 export const authorizationDetailsActions: Actions<IAM> = {
+  GetAccountSummary: (_, context) => ({
+    SummaryMap: {
+      Users: users.readAll(context).length,
+      Groups: groups.readAll(context).length,
+      Roles: roles.readAll(context).length,
+      Policies: policies.readAll(context).length,
+    },
+  }),
   GetAccountAuthorizationDetails({ Filter = [], ...input }, context) {
     const all = Object.values(EntityType);
     const types = new Set(Filter.length > 0 ? Filter.map((type) => checkOneOf('filter', type, all)) : all);

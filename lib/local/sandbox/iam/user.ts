@@ -1,5 +1,5 @@
 import type { IAM, LoginProfile, User } from '@aws-sdk/client-iam';
-import type { Actions } from '../core/context.ts';
+import type { Actions, Context } from '../core/context.ts';
 import { awsError } from '../core/errors.ts';
 import type { Row } from '../core/table.ts';
 import { accessKeys } from './access-key.ts';
@@ -22,6 +22,11 @@ function fullUser(row: Row<UserData>): User {
 function loginProfile({ data: { name, login } }: Row<UserData>): LoginProfile {
   if (!login) throw noSuchEntity(`Login Profile for User ${name} cannot be found.`);
   return { UserName: name, CreateDate: login.created, PasswordResetRequired: login.resetRequired };
+}
+
+function emptyList(context: Context, userName: string | undefined): { IsTruncated: boolean } {
+  users.shown(context, userName);
+  return { IsTruncated: false };
 }
 
 export const userActions: Actions<IAM> = {
@@ -64,6 +69,11 @@ export const userActions: Actions<IAM> = {
     users.update(context, row.id, { login: undefined });
     return {};
   },
+
+  // Nothing here can give a user one of these.
+  ListMFADevices: (input, context) => ({ MFADevices: [], ...emptyList(context, input.UserName) }),
+  ListSigningCertificates: (input, context) => ({ Certificates: [], ...emptyList(context, input.UserName) }),
+  ListSSHPublicKeys: (input, context) => ({ SSHPublicKeys: [], ...emptyList(context, input.UserName) }),
 
   AttachUserPolicy: (input, context) =>
     permissions.attach(context, users.target(context, input.UserName), input.PolicyArn),
