@@ -14,7 +14,7 @@ import { exactly } from '../value-types.ts';
 import { descriptionAs } from './entities.ts';
 import { type ListedRole, listRoles } from './listing.ts';
 import type { Found } from './look-up.ts';
-import { addressAs, description, iamName, partsOf } from './names.ts';
+import { addressAs, description, iamName, partsOf, sameName } from './names.ts';
 
 const ROOT = '/aws-service-role/';
 /** A suffix follows a "_", which some other services have in the fixed name of their role. */
@@ -25,17 +25,21 @@ function idOf({ awsServiceName, customSuffix = '' }: { awsServiceName: string; c
   return `${awsServiceName}/${customSuffix}`;
 }
 
-function idOfRole({ path, name }: ListedRole): string {
-  const awsServiceName = path.slice(ROOT.length, -1);
-  const suffix = TAKES_SUFFIX.test(awsServiceName) ? /_(.+)/.exec(name)?.[1] : undefined;
+function suffixOf({ name }: ListedRole): string | undefined {
+  return /_(.+)/.exec(name)?.[1];
+}
+
+function idOfRole(role: ListedRole): string {
+  const awsServiceName = role.path.slice(ROOT.length, -1);
+  const suffix = TAKES_SUFFIX.test(awsServiceName) ? suffixOf(role) : undefined;
   return idOf({ awsServiceName, customSuffix: suffix });
 }
 
 function roleWith(id: string, roles: ListedRole[]): ListedRole | undefined {
   const [service, suffix] = partsOf(id);
   const ofService = roles.filter((role) => role.path === `${ROOT}${service}/`);
-  if (suffix) return ofService.find((role) => role.name.toLowerCase().endsWith(`_${suffix.toLowerCase()}`));
-  return ofService.find((role) => !role.name.includes('_')) ?? ofService.find((role) => idOfRole(role) === id);
+  if (suffix) return ofService.find((role) => sameName(suffixOf(role), suffix));
+  return ofService.find((role) => !suffixOf(role)) ?? ofService.find((role) => idOfRole(role) === id);
 }
 
 async function observe(cloud: Cloud, query: Query): Promise<Found<ListedRole>[]> {
