@@ -263,6 +263,14 @@ describe('access keys', () => {
     });
   });
 
+  test('a secret that is slow to show is not taken for lost', async () => {
+    const world = await worldWith(manifest('User', 'ci'));
+    world.sandbox.faults.lagMs = MINUTE;
+    await world.apply({ ...key(), spec: { ...key().spec, disruptionPolicy: 'Replace' } });
+    world.sandbox.faults.lagMs = 0;
+    expect([world.count('CreateAccessKey'), await world.unclean()]).toEqual([1, []]);
+  });
+
   test('one whose secret could not be stored is removed and made anew', async () => {
     const world = await worldWith(manifest('User', 'ci'));
     world.sandbox.intercept(async (call, next) => {

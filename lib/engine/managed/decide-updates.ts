@@ -33,10 +33,10 @@ export function decideUpdates(facts: Facts, given: Decision, present: Present, f
   if (present.sighting.remains && isHeld(found) && facts.desire.may.delete)
     return removeFromAws({ ...facts, dependants: [] }, given, present, found);
   const slots = compare(facts.kind, facts.desire, given.state, found, present, facts.reading);
-  const gaps = [
-    ...slots.filter((slot): slot is Gap => slot.change !== undefined),
-    ...lostSecretGaps(facts, present, found),
-  ];
+  const lost = lostSecretGaps(facts, present, found);
+  if (lost.length > 0 && !found.secretPending && facts.now < found.settlesAt)
+    return saying(given, 'Confirming', 'Its connection secret may not show in reads yet.', { wake: 'poll' });
+  const gaps = [...slots.filter((slot): slot is Gap => slot.change !== undefined), ...lost];
   const compared = { ...given, verdict: { ...given.verdict, differences: gaps.map(differenceOf) } };
   if (phase === 'pending' && !given.state.restart) {
     return saying(
