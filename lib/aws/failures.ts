@@ -16,6 +16,9 @@ const CLASSES: [RegExp, FailureClass][] = [
   [/^VolumeModificationRateExceeded:/, 'refused'],
   [/^(RequestLimitExceeded|Throttling|TooManyRequests|RequestThrottled|\w*RateExceeded)/, 'throttled'],
   [/^IdempotentInstanceTerminated:/, 'spent'],
+  // Despite its name, this is a fault in the request.
+  [/^DuplicateSubnetsInSameZone:/, 'refused'],
+  [/^ExistingVpcEndpointConnections:/, 'blocked'],
   [
     /^(EntityAlreadyExists|ResourceExists|IdempotentParameterMismatch)|^[\w.]*(Duplicate|AlreadyExists)\w*:|^InvalidSubnet\.Conflict:/,
     'exists',

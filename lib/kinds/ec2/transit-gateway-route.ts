@@ -49,7 +49,15 @@ async function routesOfTables(cloud: Cloud, tables: Query): Promise<Observed[]> 
           .filter((table) => table.State === 'available')
           .map((table) => present(table.TransitGatewayRouteTableId, 'route table id'))
       : tables.values;
-  const routes = await Promise.all(ids.map((id) => unlessMissing(routesOf(cloud, id))));
+  const routes = await Promise.all(
+    ids.map((id) =>
+      unlessMissing(routesOf(cloud, id)).catch((error) => {
+        if (tables.by === 'all' || !tables.unread) throw error;
+        tables.unread(id, error);
+        return [];
+      }),
+    ),
+  );
   return routes.flatMap((found) => found ?? []).filter((route) => route.State !== 'deleted');
 }
 
@@ -98,7 +106,7 @@ export const transitGatewayRoute = defineKind({
   fields,
   references: {
     transitGatewayRouteTableId: 'TransitGatewayRouteTable',
-    transitGatewayAttachmentId: 'TransitGatewayVPCAttachment',
+    transitGatewayAttachmentId: { kind: 'TransitGatewayVPCAttachment', loose: true },
   },
   check({ blackhole = false }, has) {
     if (blackhole !== has('transitGatewayAttachmentId')) return [];

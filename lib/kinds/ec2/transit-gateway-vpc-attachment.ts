@@ -11,7 +11,7 @@ import { defineKind, type SpecOf, type UpdateOf } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { setOf, text } from '../value-types.ts';
 import { describing } from './describe.ts';
-import { matchingOwners } from './matching.ts';
+import { matchingOwners, onlyOwn } from './matching.ts';
 import { setChanges } from './set-changes.ts';
 import { TAG_ACTIONS, tagOnCreate, withTagSpecifications } from './tagging.ts';
 import { TRANSIT_PHASES, toggle } from './transit.ts';
@@ -71,10 +71,13 @@ export const transitGatewayVpcAttachment = defineKind({
   references: { transitGatewayId: 'TransitGateway', vpcId: 'VPC', subnetIds: 'Subnet' },
   tagging: specified.tagging,
   observe: matchingOwners(
-    describing(
-      paginateDescribeTransitGatewayVpcAttachments,
-      (page) => page.TransitGatewayVpcAttachments,
-      'transit-gateway-attachment-id',
+    onlyOwn(
+      describing(
+        paginateDescribeTransitGatewayVpcAttachments,
+        (page) => page.TransitGatewayVpcAttachments,
+        'transit-gateway-attachment-id',
+      ),
+      (attachment, { account }) => attachment.VpcOwnerId === account,
     ),
   ),
   summarize: (attachment: Attachment) => ({

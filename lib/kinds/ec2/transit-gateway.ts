@@ -14,9 +14,9 @@ import { collect } from '../../aws/pages.ts';
 import type { Target } from '../../model/kind.ts';
 import { defineKind, type SpecOf, type UpdateOf } from '../define.ts';
 import { fieldsOf } from '../field.ts';
-import { canonicalCidr, exactly, integer, setOf } from '../value-types.ts';
+import { canonicalCidr, exactly, setOf } from '../value-types.ts';
 import { describing } from './describe.ts';
-import { matchingOwners } from './matching.ts';
+import { matchingOwners, onlyOwn } from './matching.ts';
 import { setChanges } from './set-changes.ts';
 import { TAG_ACTIONS, tagOnCreate, withTagSpecifications } from './tagging.ts';
 import { eitherCidr, isDefaultTable, TRANSIT_PHASES, toggle } from './transit.ts';
@@ -24,11 +24,20 @@ import { eitherCidr, isDefaultTable, TRANSIT_PHASES, toggle } from './transit.ts
 const ON = { default: 'enable' } as const;
 const OFF = { default: 'disable' } as const;
 
+const privateAsn = exactly(
+  z
+    .int()
+    .refine(
+      (asn) => (asn >= 64_512 && asn <= 65_534) || (asn >= 4_200_000_000 && asn <= 4_294_967_294),
+      'must be a private ASN: 64512 to 65534, or 4200000000 to 4294967294',
+    ),
+);
+
 const specified = withTagSpecifications('transit-gateway');
 const field = fieldsOf<TransitGateway>();
 const fields = {
   description: field.inPlace(exactly(z.string().max(255)), (gateway) => gateway.Description ?? '', { default: '' }),
-  'options.amazonSideASN': field.inPlace(integer, ({ Options }) => Options?.AmazonSideAsn, { default: 64_512 }),
+  'options.amazonSideASN': field.inPlace(privateAsn, ({ Options }) => Options?.AmazonSideAsn, { default: 64_512 }),
   'options.autoAcceptSharedAttachments': field.inPlace(
     toggle,
     ({ Options }) => Options?.AutoAcceptSharedAttachments,
@@ -118,7 +127,10 @@ export const transitGateway = defineKind({
   fields,
   tagging: specified.tagging,
   observe: matchingOwners(
-    describing(paginateDescribeTransitGateways, (page) => page.TransitGateways, 'transit-gateway-id'),
+    onlyOwn(
+      describing(paginateDescribeTransitGateways, (page) => page.TransitGateways, 'transit-gateway-id'),
+      (gateway, { account }) => gateway.OwnerId === account,
+    ),
   ),
   summarize: (gateway: TransitGateway) => ({
     id: present(gateway.TransitGatewayId, 'gateway id'),

@@ -108,6 +108,10 @@ export const vpcEndpointServiceConfiguration = defineKind({
     networkLoadBalancerARNRefs: NO_LOAD_BALANCERS,
     networkLoadBalancerARNSelector: NO_LOAD_BALANCERS,
   },
+  check({ networkLoadBalancerARNs: network = [], gatewayLoadBalancerARNs: gateway = [] }) {
+    if (network.length === 0 || gateway.length === 0) return [];
+    return [{ path: ['gatewayLoadBalancerARNs'], message: 'cannot be set together with networkLoadBalancerARNs' }];
+  },
   tagging: specified.tagging,
   observe: describing(
     paginateDescribeVpcEndpointServiceConfigurations,

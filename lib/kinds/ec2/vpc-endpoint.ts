@@ -3,15 +3,13 @@ import {
   DeleteVpcEndpointsCommand,
   type DnsOptionsSpecification,
   ModifyVpcEndpointCommand,
-  type NetworkInterface,
-  paginateDescribeNetworkInterfaces,
+  paginateDescribeSecurityGroups,
   paginateDescribeVpcEndpoints,
   type SubnetConfiguration,
   type VpcEndpoint,
 } from '@aws-sdk/client-ec2';
-import ipaddr from 'ipaddr.js';
-import { z } from 'zod';
 import { present } from '../../aws/failures.ts';
+import { collect } from '../../aws/pages.ts';
 import type { Cloud } from '../../model/cloud.ts';
 import type { Read } from '../../model/field.ts';
 import { sameJson } from '../../model/json.ts';
@@ -19,8 +17,9 @@ import type { Phase } from '../../model/kind.ts';
 import { defineKind, type SpecOf, type UpdateOf } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { canonicalPolicy, policyText } from '../iam/policy-document.ts';
-import { declaredPart, flag, oneOf, setOf, text } from '../value-types.ts';
+import { flag, oneOf, setOf, text } from '../value-types.ts';
 import { describing } from './describe.ts';
+import { addressesToSend, readAddresses, subnetAddress } from './endpoint-addresses.ts';
 import { toSdk } from './sdk-names.ts';
 import { setChanges } from './set-changes.ts';
 import { TAG_ACTIONS, tagOnCreate, withTagSpecifications } from './tagging.ts';
@@ -37,36 +36,21 @@ const readPolicy: Read<string, VpcEndpoint> = ({ PolicyDocument }, { desired }) 
     ? undefined
     : PolicyDocument;
 
-const addressSchema = z.strictObject({ subnetID: text.schema, ipv4: z.ipv4().optional(), ipv6: z.ipv6().optional() });
-type Address = z.output<typeof addressSchema>;
-const addresses = setOf<Address>({
-  schema: addressSchema,
-  canonical: (address) => ({ ...address, ipv6: address.ipv6 && ipaddr.parse(address.ipv6).toString() }),
-});
-
-const describeInterfaces = describing(
-  paginateDescribeNetworkInterfaces,
-  (page) => page.NetworkInterfaces,
-  'network-interface-id',
-);
-
-async function interfacesById(cloud: Cloud, values: string[]): Promise<Map<string, NetworkInterface>> {
-  const found = await describeInterfaces(cloud, { by: 'id', values });
-  return new Map(found.map((each) => [present(each.NetworkInterfaceId, 'interface id'), each]));
-}
-
-/** The addresses show only on the endpoint's network interfaces, of which each subnet has one. */
-const readAddresses: Read<Address[], VpcEndpoint> = async ({ NetworkInterfaceIds = [] }, { cloud, desired }) => {
-  if (!desired) return undefined;
-  const interfaces = await Promise.all(NetworkInterfaceIds.map((id) => cloud.batched(interfacesById, id)));
-  return desired.flatMap((wanted) => {
-    const there = interfaces.find((each) => each?.SubnetId === wanted.subnetID);
-    const ipv6 = there?.Ipv6Addresses?.[0]?.Ipv6Address;
-    return there ? [declaredPart({ subnetID: wanted.subnetID, ipv4: there.PrivateIpAddress, ipv6 }, wanted)] : [];
-  });
-};
-
 const groupsOf = ({ Groups = [] }: VpcEndpoint): string[] => Groups.flatMap((group) => group.GroupId ?? []);
+
+/** An interface endpoint that is given no groups is in its VPC's default group. */
+const readGroups: Read<string[], VpcEndpoint> = (endpoint, { desired }) =>
+  !desired?.length && endpoint.Groups?.every((group) => group.GroupName === 'default') ? [] : groupsOf(endpoint);
+
+function defaultGroups({ ec2: client }: Cloud, { VpcId = '' }: VpcEndpoint): Promise<string[]> {
+  const Filters = [
+    { Name: 'vpc-id', Values: [VpcId] },
+    { Name: 'group-name', Values: ['default'] },
+  ];
+  return collect(paginateDescribeSecurityGroups({ client }, { Filters }), (page) =>
+    page.SecurityGroups?.flatMap((group) => group.GroupId ?? []),
+  );
+}
 
 const specified = withTagSpecifications('vpc-endpoint');
 const field = fieldsOf<VpcEndpoint>();
@@ -81,8 +65,12 @@ const fields = {
   policyDocument: field.inPlace(policyText, readPolicy, { default: null }),
   routeTableIds: field.inPlace(setOf(text), (endpoint) => endpoint.RouteTableIds ?? [], { default: [] }),
   subnetIds: field.inPlace(setOf(text), (endpoint) => endpoint.SubnetIds ?? [], { default: [] }),
-  securityGroupIds: field.inPlace(setOf(text), groupsOf, { derived: true }),
-  subnetConfigurations: field.inPlace(addresses, readAddresses, { costly: true }),
+  securityGroupIds: field.inPlace(setOf(text), readGroups, { default: [] }),
+  subnetConfigurations: field.inPlace(
+    setOf(subnetAddress),
+    (endpoint, { cloud, desired }) => desired && readAddresses(cloud, endpoint, desired),
+    { costly: true },
+  ),
   privateDNSEnabled: field.inPlace(flag, (endpoint) => endpoint.PrivateDnsEnabled ?? false),
   ipAddressType: field.inPlace(oneOf('ipv4', 'dualstack', 'ipv6'), (endpoint) => endpoint.IpAddressType, {
     default: 'ipv4',
@@ -109,10 +97,14 @@ function dnsOptionsOf(values: Partial<SpecOf<typeof fields>>): DnsOptionsSpecifi
 }
 
 /** One call, since the endpoint takes no other while it carries one out. */
-const modify: UpdateOf<VpcEndpoint, typeof fields> = ({ cloud, id, observed, changed }) => {
+const modify: UpdateOf<VpcEndpoint, typeof fields> = async ({ cloud, id, observed, changed }) => {
+  const groups =
+    changed.securityGroupIds?.length === 0 ? await defaultGroups(cloud, observed) : changed.securityGroupIds;
+  const addresses =
+    changed.subnetConfigurations && (await addressesToSend(cloud, observed, changed.subnetConfigurations));
   const [AddRouteTableIds, RemoveRouteTableIds] = setChanges(observed.RouteTableIds, changed.routeTableIds);
   const [AddSubnetIds, RemoveSubnetIds] = setChanges(observed.SubnetIds, changed.subnetIds);
-  const [AddSecurityGroupIds, RemoveSecurityGroupIds] = setChanges(groupsOf(observed), changed.securityGroupIds);
+  const [AddSecurityGroupIds, RemoveSecurityGroupIds] = setChanges(groupsOf(observed), groups);
   return cloud.ec2.send(
     new ModifyVpcEndpointCommand({
       VpcEndpointId: id,
@@ -124,7 +116,7 @@ const modify: UpdateOf<VpcEndpoint, typeof fields> = ({ cloud, id, observed, cha
       RemoveSubnetIds,
       AddSecurityGroupIds,
       RemoveSecurityGroupIds,
-      SubnetConfigurations: toSdk<SubnetConfiguration[] | undefined>(changed.subnetConfigurations),
+      SubnetConfigurations: toSdk<SubnetConfiguration[] | undefined>(addresses),
       PrivateDnsEnabled: changed.privateDNSEnabled,
       IpAddressType: changed.ipAddressType,
       DnsOptions: dnsOptionsOf(changed),
@@ -142,6 +134,7 @@ export const vpcEndpoint = defineKind({
     'ec2:CreateVpcEndpoint',
     'ec2:DescribeVpcEndpoints',
     'ec2:DescribeNetworkInterfaces',
+    'ec2:DescribeSecurityGroups',
     'ec2:ModifyVpcEndpoint',
     'ec2:DeleteVpcEndpoints',
     // Private DNS ties a hosted zone to the VPC with the caller's permissions.
@@ -180,12 +173,16 @@ export const vpcEndpoint = defineKind({
       subnetIDs: endpoint.SubnetIds?.toSorted(),
     },
   }),
+  connection({ DnsEntries }: VpcEndpoint): Record<string, string> {
+    const endpoint = DnsEntries?.[0]?.DnsName;
+    return endpoint ? { endpoint } : {};
+  },
   async create({ cloud, spec, tags, token }) {
     const { VpcEndpoint } = await cloud.ec2.send(
       new CreateVpcEndpointCommand({
         VpcId: spec.vpcId,
         ServiceName: spec.serviceName,
-        VpcEndpointType: spec.vpcEndpointType,
+        VpcEndpointType: spec.vpcEndpointType ?? 'Gateway',
         PolicyDocument: spec.policyDocument,
         RouteTableIds: spec.routeTableIds,
         SubnetIds: spec.subnetIds,

@@ -14,11 +14,14 @@ import type { Cloud, Place } from '../../model/cloud.ts';
 import type { Read } from '../../model/field.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Phase } from '../../model/kind.ts';
+import { EXTERNAL_NAME, OWNER_TAG } from '../../model/owner.ts';
 import { defineKind, type UpdateOf } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { regionSchema } from '../parameter-schema.ts';
+import { fromAwsTags } from '../tags.ts';
 import { exactly, flag, text } from '../value-types.ts';
 import { describing } from './describe.ts';
+import { onlyOwn } from './matching.ts';
 import { TAG_ACTIONS, tagOnCreate, withTagSpecifications } from './tagging.ts';
 
 const PHASES: Record<VpcPeeringConnectionStateReasonCode, Phase> = {
@@ -59,7 +62,7 @@ function unreachable({ AccepterVpcInfo: peer }: Peering): never {
   throw new KnownFailure(
     'refused',
     `Only account ${peer?.OwnerId} can accept or set accepterPeeringOptions. Leave that to its owner, or declare ` +
-      `${peer?.VpcId} as a VPC (Observe is enough) with a ProviderConfig for that account`,
+      `${peer?.VpcId} as a VPC (Observe is enough) with a ProviderConfig for that account, and name it in peerVPCIDRef`,
   );
 }
 
@@ -145,13 +148,12 @@ export const vpcPeeringConnection = defineKind({
   },
   references: { vpcID: 'VPC', peerVPCID: 'VPC' },
   tagging: specified.tagging,
-  async observe(cloud, query) {
-    const peerings = await observe(cloud, query);
-    // Both ends list a connection, and it belongs to the one that asked for it.
-    const asked = ({ RequesterVpcInfo: from }: Peering): boolean =>
-      from?.OwnerId === cloud.place.account && (from.Region ?? cloud.place.region) === cloud.place.region;
-    return query.by === 'id' ? peerings : peerings.filter(asked);
-  },
+  // Both ends list a connection, and it belongs to the one that asked for it.
+  observe: onlyOwn(
+    observe,
+    ({ RequesterVpcInfo: from }, { account, region }) =>
+      from?.OwnerId === account && (from.Region ?? region) === region,
+  ),
   summarize: (peering: Peering) => ({
     id: idOf(peering),
     phase: PHASES[present(peering.Status?.Code, 'status')],
@@ -173,7 +175,13 @@ export const vpcPeeringConnection = defineKind({
         TagSpecifications: tagOnCreate('vpc-peering-connection', tags),
       }),
     );
-    return { id: idOf(VpcPeeringConnection ?? {}) };
+    const id = idOf(VpcPeeringConnection ?? {});
+    // If the two VPCs are peered already, AWS answers with that connection, whoever made it.
+    if (fromAwsTags(VpcPeeringConnection?.Tags)[OWNER_TAG] === tags[OWNER_TAG]) return { id };
+    throw new KnownFailure(
+      'exists',
+      `${id} already connects these VPCs, and is left alone. To adopt it, set the annotation ${EXTERNAL_NAME}: ${id}`,
+    );
   },
   updates: {
     async acceptRequest({ cloud, id, observed, placeOf }) {

@@ -1,11 +1,18 @@
-import type { EC2, TransitGatewayVpcAttachment, TransitGatewayVpcAttachmentOptions } from '@aws-sdk/client-ec2';
+import type {
+  EC2,
+  TransitGatewayRouteTableAssociation,
+  TransitGatewayVpcAttachment,
+  TransitGatewayVpcAttachmentOptions,
+} from '@aws-sdk/client-ec2';
 import type { Actions, Context } from '../core/context.ts';
 import { awsError } from '../core/errors.ts';
+import { paginate } from '../core/paging.ts';
 import type { Row } from '../core/table.ts';
-import { checkOneOf, edited, invalidCombination, invalidValue } from './checks.ts';
+import { checkOneOf, edited, invalidCombination, invalidValue, refuseUnmodelled } from './checks.ts';
 import { Ec2Resource, tagged } from './resource.ts';
 import { ipv6Of, subnets } from './subnet.ts';
 import { requireAvailable, transitGateways } from './transit-gateway.ts';
+import { transitTables } from './transit-route-table.ts';
 import { vpcs } from './vpc.ts';
 
 interface Attachment extends TransitGatewayVpcAttachment {
@@ -24,6 +31,7 @@ export const attachments: Ec2Resource<Attachment> = new Ec2Resource<Attachment>(
     state: (attachment) => attachment.State,
   },
   keys: {
+    table: ({ State, tableId }) => (State === 'deleted' ? undefined : tableId),
     link: ({ State, TransitGatewayId, VpcId }) => (State === 'deleted' ? undefined : `${TransitGatewayId} ${VpcId}`),
   },
   live: (attachment) => attachment.State !== 'deleted',
@@ -54,6 +62,10 @@ function check(
 function attachmentView(row: Row<Attachment>): TransitGatewayVpcAttachment {
   const { tableId: _, ...attachment } = tagged(row);
   return attachment;
+}
+
+function associationView({ id, data }: Row<Attachment>): TransitGatewayRouteTableAssociation {
+  return { TransitGatewayAttachmentId: id, ResourceId: data.VpcId, ResourceType: 'vpc', State: 'associated' };
 }
 
 export const transitAttachmentActions: Actions<EC2> = {
@@ -98,6 +110,40 @@ export const transitAttachmentActions: Actions<EC2> = {
       'TransitGatewayVpcAttachments',
       attachmentView,
     ),
+
+  /** VPC attachments are the only ones modelled. */
+  DescribeTransitGatewayAttachments: (input, context) =>
+    attachments.describe(context, input, input.TransitGatewayAttachmentIds, 'TransitGatewayAttachments', (row) => {
+      const { TransitGatewayId, VpcId: ResourceId, VpcOwnerId: ResourceOwnerId, State, Tags } = tagged(row);
+      const resource = { ResourceType: 'vpc', ResourceId, ResourceOwnerId } as const;
+      return { TransitGatewayAttachmentId: row.id, TransitGatewayId, ...resource, State, Tags };
+    }),
+
+  AssociateTransitGatewayRouteTable({ TransitGatewayRouteTableId, TransitGatewayAttachmentId }, context) {
+    const table = requireAvailable(context, transitTables, TransitGatewayRouteTableId);
+    const { id, data } = requireAvailable(context, attachments, TransitGatewayAttachmentId);
+    if (data.TransitGatewayId !== table.data.TransitGatewayId)
+      throw invalidValue(`${id} and ${table.id} belong to different transit gateways.`);
+    if (data.tableId) throw awsError('Resource.AlreadyAssociated', `${id} is already associated to a route table.`);
+    return { Association: associationView(attachments.update(context, id, { tableId: table.id })) };
+  },
+
+  DisassociateTransitGatewayRouteTable({ TransitGatewayRouteTableId: tableId, TransitGatewayAttachmentId }, context) {
+    const row = requireAvailable(context, attachments, TransitGatewayAttachmentId);
+    if (row.data.tableId !== tableId)
+      throw awsError('InvalidAssociation.NotFound', `${row.id} is not associated with ${tableId}.`);
+    attachments.update(context, row.id, { tableId: undefined });
+    return { Association: { ...associationView(row), State: 'disassociating' } };
+  },
+
+  GetTransitGatewayRouteTableAssociations(input, context) {
+    refuseUnmodelled(context, input, 'Filters');
+    const { id } = transitTables.requireRead(context, input.TransitGatewayRouteTableId);
+    const { items, next } = paginate(context, { token: input.NextToken, limit: input.MaxResults }, () =>
+      attachments.readBy(context, 'table', id).map(associationView),
+    );
+    return { Associations: items, NextToken: next };
+  },
 
   ModifyTransitGatewayVpcAttachment(input, context) {
     const { id, data } = requireAvailable(context, attachments, input.TransitGatewayAttachmentId);

@@ -9,9 +9,11 @@ import {
 } from '@aws-sdk/client-ec2';
 import type { Actions, Context } from '../core/context.ts';
 import { awsError } from '../core/errors.ts';
+import { paginate } from '../core/paging.ts';
 import type { Row } from '../core/table.ts';
 import { checkOneOf, edited, refuseUnmodelled, required } from './checks.ts';
 import { endpointServices } from './endpoint-service.ts';
+import { filterItems } from './filters.ts';
 import { createInterface, deleteInterfacesOf, networkInterfaces } from './network-interface.ts';
 import { Ec2Resource, tagged, unsuccessful } from './resource.ts';
 import { putRoute, routes } from './route.ts';
@@ -148,6 +150,8 @@ function realise(context: Context, endpoint: Endpoint, configurations: SubnetCon
     throw invalid('Route table IDs are only supported for Gateway type VPC Endpoints.');
   if (type === 'Gateway' && SubnetIds.length > 0)
     throw invalid('Subnet IDs are only supported for Interface and GatewayLoadBalancer type VPC Endpoints.');
+  if (type === 'GatewayLoadBalancer' && SubnetIds.length > 1)
+    throw invalid('A Gateway Load Balancer endpoint can have only one subnet.');
   if (type !== 'Interface' && (groupIds.length > 0 || PrivateDnsEnabled))
     throw invalid('Security groups and private DNS are only supported for Interface type VPC Endpoints.');
   if (type === 'Interface' && groupIds.length === 0)
@@ -160,6 +164,11 @@ function realise(context: Context, endpoint: Endpoint, configurations: SubnetCon
     PolicyDocument: compactPolicy(PolicyDocument ?? FULL_ACCESS),
     NetworkInterfaceIds: placeInterfaces(context, endpoint, configurations),
   };
+}
+
+function dnsNameOf(id: string, serviceName: string): string {
+  const labels = serviceName.replace(/^com\.amazonaws\.(vpce\.)?/, '').split('.');
+  return [id, ...labels.reverse(), 'vpce.amazonaws.com'].join('.');
 }
 
 /** Any of AWS's own services in the region is taken to exist. */
@@ -197,6 +206,8 @@ function createEndpoint(context: Context, input: CreateVpcEndpointRequest): Row<
       IpAddressType,
       DnsOptions: { DnsRecordIpType: type === 'Gateway' ? 'service-defined' : IpAddressType, ...input.DnsOptions },
       state: own?.data.AcceptanceRequired ? 'pendingAcceptance' : 'pending',
+      DnsEntries:
+        type === 'Interface' ? [{ DnsName: dnsNameOf(VpcEndpointId, ServiceName), HostedZoneId: 'ZSANDBOX' }] : [],
       groupIds: input.SecurityGroupIds ?? (type === 'Interface' ? groupsIn(context, VpcId, undefined) : []),
     };
     return realise(context, endpoint, input.SubnetConfigurations);
@@ -225,6 +236,26 @@ export const endpointActions: Actions<EC2> = {
   DescribeVpcEndpoints: (input, context) =>
     endpoints.describe(context, input, input.VpcEndpointIds, 'VpcEndpoints', endpointView),
 
+  /** The endpoints of the caller's own services. Other accounts' endpoints aren't modelled. */
+  DescribeVpcEndpointConnections({ Filters, MaxResults: limit, NextToken: token }, context) {
+    const connections = endpointServices.readAll(context).flatMap(({ id: ServiceId, data: { ServiceName = '' } }) =>
+      endpoints.readBy(context, 'service-name', ServiceName).map(({ id, data }) => ({
+        ServiceId,
+        VpcEndpointId: id,
+        VpcEndpointOwner: data.OwnerId,
+        VpcEndpointState: data.state as State,
+      })),
+    );
+    const { items, next } = paginate(context, { token, limit }, () =>
+      filterItems(connections, Filters, {
+        'service-id': (connection) => connection.ServiceId,
+        'vpc-endpoint-id': (connection) => connection.VpcEndpointId,
+        'vpc-endpoint-state': (connection) => connection.VpcEndpointState,
+      }),
+    );
+    return { VpcEndpointConnections: items, NextToken: next };
+  },
+
   ModifyVpcEndpoint(input, context) {
     const row = endpoints.require(context, input.VpcEndpointId);
     const { id, data } = row;
@@ -246,6 +277,9 @@ export const endpointActions: Actions<EC2> = {
       DnsOptions: { ...data.DnsOptions, ...input.DnsOptions },
     };
     endpoints.update(context, id, realise(context, changed, input.SubnetConfigurations));
+    // Network interfaces and private DNS take time to change.
+    const slow = input.AddSubnetIds ?? input.RemoveSubnetIds ?? input.SubnetConfigurations ?? input.PrivateDnsEnabled;
+    if (slow !== undefined && data.state === 'available') endpoints.begin(context, id, { state: 'pending' }, 'settle');
     return { Return: true };
   },
 
