@@ -42,7 +42,12 @@ export function holdsBack(backoff: Backoff | undefined, digest: string, now: num
   return cause === 'retry' || !CIRCUMSTANTIAL.includes(backoff.failure?.class);
 }
 
-/** What to say while a failed action waits. Past the lag window, lag no longer explains a missing or busy resource. */
+/** Whether an action has failed for longer than lag, or other work under way, can explain. */
+export function outlastsLag({ since }: Backoff, lagWindowMs: number, now: number): boolean {
+  return now - since > Math.max(lagWindowMs, MINUTE);
+}
+
+/** What to say while a failed action waits. */
 export function verdictOnFailure(
   backoff: Backoff,
   failure: Failure,
@@ -50,6 +55,6 @@ export function verdictOnFailure(
   now: number,
 ): Pick<Verdict, 'reason' | 'message'> {
   if (failure.class === 'exists') return { reason: 'Conflict', message: failure.message };
-  const lasting = CIRCUMSTANTIAL.includes(failure.class) && now - backoff.since > lagWindowMs;
+  const lasting = CIRCUMSTANTIAL.includes(failure.class) && outlastsLag(backoff, lagWindowMs, now);
   return { reason: failure.class === 'refused' || lasting ? 'ReconcileError' : 'Retrying', message: failure.message };
 }

@@ -27,7 +27,7 @@ export interface Invocation extends Omit<PassContext, 'wakeup' | 'subscribe'> {
 }
 
 /** When to look again. `again`: soon, for the same cause, since this pass did not get to a verdict. */
-export type Sequel = Assessment['wake'] | 'again';
+export type Sequel = Assessment['wake'] | 'again' | { againAt: number };
 
 /** Assess, record the step with a lease, perform it, and assess again until there is only a verdict to write. */
 export async function runPass(wakeup: Wakeup, invocation: Invocation): Promise<Sequel> {
@@ -37,7 +37,7 @@ export async function runPass(wakeup: Wakeup, invocation: Invocation): Promise<S
   const ledger = new Ledger(stored, invocation.tableId, invocation);
   try {
     let assessment = await assessAt(ledger, wakeup, invocation);
-    if (isPassingFailure(assessment, wakeup)) return 'again';
+    if (isPassingFailure(assessment, wakeup)) return retryOf(assessment) ?? 'again';
     const quiet = !assessment.step && !assessment.drift;
     for (let steps = 0; assessment.step; steps++) {
       const lease = invocation.lease(assessment.step.name);
@@ -64,9 +64,10 @@ export async function runPass(wakeup: Wakeup, invocation: Invocation): Promise<S
   }
 }
 
-/** Whether a pass would do or write anything. It writes nothing itself, so its reads may be old. */
-export async function needsPass(stored: ResourceRecord, invocation: Invocation): Promise<boolean> {
-  if (stored.state.operation) return !invocation.isLeased(stored);
+/** When a pass is due, if one would do or write anything. This writes nothing itself, so its reads may be old. */
+export async function auditOne(stored: ResourceRecord, invocation: Invocation): Promise<Sequel> {
+  const atOnce = { againAt: 0 };
+  if (stored.state.operation) return invocation.isLeased(stored) ? undefined : atOnce;
   const ledger = new Ledger(stored, invocation.tableId, invocation);
   const context = {
     ...invocation,
@@ -74,7 +75,8 @@ export async function needsPass(stored: ResourceRecord, invocation: Invocation):
     subscribe: async () => undefined,
   };
   const assessment = await assess(ledger.record, context, invocation.brake);
-  return Boolean(assessment.step || assessment.finished) || !ledger.agreesWith(assessment);
+  const due = assessment.step || assessment.finished || !ledger.agreesWith(assessment);
+  return due ? (retryOf(assessment) ?? atOnce) : undefined;
 }
 
 function assessAt(ledger: Ledger, wakeup: Wakeup, invocation: Invocation): Promise<Assessed> {
@@ -87,6 +89,11 @@ function assessAt(ledger: Ledger, wakeup: Wakeup, invocation: Invocation): Promi
 
 function isPassingFailure({ unread }: Assessed, { attempt = 0 }: Wakeup): boolean {
   return unread !== undefined && unread.class !== 'refused' && attempt < QUIET_READ_FAILURES;
+}
+
+/** The turn that a throttled read was given. */
+function retryOf({ unread }: Assessed): Sequel {
+  return unread?.retryAt === undefined ? undefined : { againAt: unread.retryAt };
 }
 
 async function leave(ledger: Ledger): Promise<Overtaken> {

@@ -1,6 +1,7 @@
 import DataLoader from 'dataloader';
 import { CALL_TIMEOUT_MS, type Clouds, type Guard, isRead } from '../aws/clouds.ts';
-import { classify, KnownFailure } from '../aws/failures.ts';
+import { KnownFailure } from '../aws/failures.ts';
+import { Pacer } from '../aws/pacer.ts';
 import { type Key, typeOfKey } from '../model/key.ts';
 import { type Cause, chunks, type Envelope, LONGEST_DELAY_MS, lookAt, type Wakeup } from '../model/message.ts';
 import { LAG_WINDOW_MS, LEASE_MS, type Queue, RECONCILE_TIMEOUT_MS, type Telemetry } from '../model/ports.ts';
@@ -8,7 +9,7 @@ import type { IndexEntry } from '../store/items.ts';
 import { MOST_POLLS, pollDelay } from './backoff.ts';
 import type { Context } from './driver.ts';
 import { Observer } from './observer.ts';
-import { type Invocation, needsPass, runPass, type Sequel } from './pass.ts';
+import { auditOne, type Invocation, runPass, type Sequel } from './pass.ts';
 
 export interface Engine extends Context {
   clouds: Clouds;
@@ -17,6 +18,8 @@ export interface Engine extends Context {
   lagWindowMs?: number | undefined;
   /** Leases taken before this time are void: the process that held them is known to have ended. */
   voidLeasesBefore?: number | undefined;
+  /** Set for a plan, in which no write may reach AWS. `inBulk`: read as a sweep does. */
+  planning?: { inBulk: boolean } | undefined;
 }
 
 /** As many as one Describe call can name. */
@@ -46,22 +49,17 @@ function merged(wakeups: Wakeup[]): Wakeup[] {
 
 /** Opens one invocation. Its passes share reads and a deadline, and nothing with any other invocation. */
 export async function openInvocation(engine: Engine, outbox: Envelope[], auditing = false): Promise<Invocation> {
-  const { store, clock, clouds, telemetry } = engine;
+  const { store, clock, clouds } = engine;
   const since = clock();
   const [tableId, brake] = await Promise.all([store.table.id(), store.brake()]);
-  const counted = <Output>(call: Promise<Output>): Promise<Output> =>
-    call.catch((error: unknown) => {
-      if (classify(error).class === 'throttled') telemetry.metric('Throttles', 1);
-      throw error;
-    });
-  const readOnly: Guard = async ({ action }, send) => {
-    if (!isRead(action)) throw new Error(`${action} is a write, and needs a lease`);
-    return counted(send());
+  const pacer = new Pacer(engine);
+  const readOnly: Guard = async (call, send) => {
+    if (!isRead(call.action)) throw new Error(`${call.action} is a write, and needs a lease`);
+    return pacer.send(call, send);
   };
-  const beforeDeadline: Guard = async (_, send) => {
-    if (clock() + CALL_TIMEOUT_MS > since + RECONCILE_TIMEOUT_MS)
-      throw new KnownFailure('throttled', 'Out of time for this try.');
-    return counted(send());
+  const beforeDeadline = async <Output>(send: () => Promise<Output>): Promise<Output> => {
+    if (clock() + CALL_TIMEOUT_MS <= since + RECONCILE_TIMEOUT_MS) return send();
+    throw new KnownFailure('throttled', 'Out of time for this try.');
   };
   const entriesOf = async (type: string): Promise<IndexEntry[]> => {
     const entries: IndexEntry[] = [];
@@ -80,27 +78,49 @@ export async function openInvocation(engine: Engine, outbox: Envelope[], auditin
     tableId,
     brake,
     lagWindowMs: engine.lagWindowMs ?? LAG_WINDOW_MS,
-    observer: new Observer(clouds.open({ auditing, guard: readOnly })),
+    observer: new Observer(clouds.open({ auditing: auditing || engine.planning?.inBulk, guard: readOnly })),
     list: (type) => lists.load(type),
     lease: (step) => (clock() - since < LAST_STEP_MS ? { step, since, until: since + LEASE_MS } : undefined),
     isLeased: ({ state: { operation } }) =>
       operation !== undefined && operation.until > clock() && operation.since >= (engine.voidLeasesBefore ?? 0),
-    writer: () => clouds.open({ guard: beforeDeadline }),
+    writer({ state }) {
+      if (engine.planning) return clouds.open({ guard: readOnly });
+      const hasTurn = Object.values(state.backoffs ?? {}).some(({ failure }) => failure?.retryAt !== undefined);
+      return clouds.open({ guard: (call, send) => pacer.send(call, () => beforeDeadline(send), hasTurn) });
+    },
     send: (...envelopes) => outbox.push(...envelopes),
   };
 }
 
-function sequelOf(wakeup: Wakeup, sequel: Sequel, now: number): [Wakeup, number] | undefined {
+/** The wake-up that follows a pass, and its delay. */
+function nextWakeup(wakeup: Wakeup, sequel: Sequel, now: number): [Wakeup, number] | undefined {
   const { key, cause, actor, attempt = 0 } = wakeup;
+  // Rounded up, so that retries that fall due together share a message.
+  const until = (time: number): number => Math.min(Math.max(0, Math.ceil((time - now) / 100) * 100), LONGEST_DELAY_MS);
   if (sequel === undefined) return undefined;
-  if (typeof sequel === 'number') {
-    // Rounded up, so that retries that fall due together share a message.
-    const delayMs = Math.max(0, Math.ceil((sequel - now) / 100) * 100);
-    return [{ key, cause: 'retry' }, Math.min(delayMs, LONGEST_DELAY_MS)];
-  }
-  const delayMs = sequel === 'recheck' ? RECHECK_DELAYS_MS[attempt] : pollDelay(attempt);
+  if (typeof sequel === 'number') return [{ key, cause: 'retry' }, until(sequel)];
+  const delayMs =
+    typeof sequel === 'object'
+      ? until(sequel.againAt)
+      : sequel === 'recheck'
+        ? RECHECK_DELAYS_MS[attempt]
+        : pollDelay(attempt);
   if (delayMs === undefined || attempt >= MOST_POLLS) return undefined;
   return [{ key, cause: sequel === 'poll' ? 'retry' : cause, actor, attempt: attempt + 1 }, delayMs];
+}
+
+/** What the sweep started stays in its lane. */
+function envelopesFor(sequels: [Wakeup, Sequel][], now: number): Envelope[] {
+  const groups = new Map<string, { wakeups: Wakeup[]; lane: Envelope['lane']; delayMs: number }>();
+  for (const [wakeup, delayMs] of sequels
+    .map(([each, sequel]) => nextWakeup(each, sequel, now))
+    .filter((next) => next !== undefined)) {
+    const lane = wakeup.cause === 'sweep' ? 'slow' : 'fast';
+    const group = groups.get(lane + delayMs) ?? { wakeups: [], lane, delayMs };
+    groups.set(lane + delayMs, group);
+    group.wakeups.push(wakeup);
+  }
+  return [...groups.values()].flatMap(({ wakeups, lane, delayMs }) => lookAt(wakeups, lane, delayMs));
 }
 
 /** Runs a pass for each resource named, then queues what is to be looked at again. */
@@ -118,28 +138,21 @@ export async function reconcile(engine: Engine, wakeups: Wakeup[]): Promise<void
         return 'again';
       }
     };
-    const sequels = await Promise.all(some.map(guardedPass));
-    const now = engine.clock();
-    const byDelay = new Map<number, Wakeup[]>();
-    some.forEach((wakeup, at) => {
-      const next = sequelOf(wakeup, sequels[at], now);
-      if (next) byDelay.set(next[1], [...(byDelay.get(next[1]) ?? []), next[0]]);
-    });
-    for (const [delayMs, due] of byDelay) outbox.push(...lookAt(due, 'fast', delayMs));
-    await engine.queue.send(outbox.splice(0));
+    const sequels = await Promise.all(
+      some.map(async (wakeup): Promise<[Wakeup, Sequel]> => [wakeup, await guardedPass(wakeup)]),
+    );
+    await engine.queue.send([...outbox.splice(0), ...envelopesFor(sequels, engine.clock())]);
   }
 }
 
-/** Compares batches of resources in bulk, and gives a wake-up for each that needs a pass. All batches share listings. */
-export async function audit(engine: Engine, batches: AsyncIterable<Key[]> | Iterable<Key[]>): Promise<Wakeup[]> {
+/** Compares batches of resources in bulk, and wakes each that needs a pass. All batches share listings. */
+export async function audit(engine: Engine, batches: AsyncIterable<Key[]> | Iterable<Key[]>): Promise<void> {
   const invocation = await openInvocation(engine, [], true);
-  const wakeups: Wakeup[] = [];
   for await (const keys of batches) {
-    const records = await engine.store.getAll(keys);
-    const needs = await Promise.all(
-      records.map((record) => invocation.observer.during(typeOfKey(record.key), () => needsPass(record, invocation))),
-    );
-    wakeups.push(...records.filter((_, at) => needs[at]).map(({ key }): Wakeup => ({ key, cause: 'sweep' })));
+    const checks = (await engine.store.getAll(keys)).map(async (record): Promise<[Wakeup, Sequel]> => {
+      const sequel = await invocation.observer.during(typeOfKey(record.key), () => auditOne(record, invocation));
+      return [{ key: record.key, cause: 'sweep' }, sequel];
+    });
+    await engine.queue.send(envelopesFor(await Promise.all(checks), engine.clock()));
   }
-  return wakeups;
 }

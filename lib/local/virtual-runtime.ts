@@ -7,13 +7,16 @@ import type { Engine } from '../engine/reconciler.ts';
 import { kinds } from '../kinds/registry.ts';
 import type { Envelope } from '../model/message.ts';
 import type { Installation, Random, Telemetry } from '../model/ports.ts';
+import type { RecordChange } from '../model/record.ts';
+import { withChangeFeed } from '../store/change-feed.ts';
 import { ScratchTable } from '../store/scratch-table.ts';
 import { Store } from '../store/store.ts';
 import type { Table } from '../store/table.ts';
-import { type ConditionEvent, type RecordChange, reactTo } from '../triggers/changes.ts';
+import { type ConditionEvent, reactTo } from '../triggers/changes.ts';
 import { reactToEvents } from '../triggers/cloud-events.ts';
 import { runJobs } from '../triggers/jobs.ts';
-import { withChangeFeed } from './change-feed.ts';
+import { MESSAGES_IN_A_BATCH } from './lanes.ts';
+import { SANDBOX_PRINCIPAL, sandboxClients } from './local-cloud.ts';
 import { createSandbox, type Faults, HOME_ACCOUNT, type Sandbox } from './sandbox/index.ts';
 
 export interface VirtualOptions {
@@ -30,21 +33,10 @@ export interface VirtualOptions {
   telemetry?: Telemetry;
 }
 
-export const SANDBOX_PRINCIPAL = `arn:aws:iam::${HOME_ACCOUNT}:user/trueup`;
-
-/** What one invocation receives from SQS at most. */
-export const MESSAGES_IN_A_BATCH = 10;
 const REDELIVERY_MS = 60_000;
 const HOUR = 3_600_000;
 
 const fullCatalog = createCatalog(kinds);
-
-export function sandboxClients(sandbox: Sandbox): ClientOptions {
-  return {
-    credentials: { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' },
-    prepare: (client) => void sandbox.attach(client, { principal: SANDBOX_PRINCIPAL }),
-  };
-}
 
 export function seededRandom(seed: number): Random {
   const generator = xoroshiro128plus(seed);

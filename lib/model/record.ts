@@ -45,6 +45,9 @@ export interface ResourceRecord extends Authored {
   status: Status;
 }
 
+/** A record's images before and after one write. */
+export type RecordChange = { before: ResourceRecord | undefined; after: ResourceRecord | undefined };
+
 export interface State {
   /** New with each write by a pass, to tell another pass's write from an edit of the spec. */
   stamp?: string | undefined;

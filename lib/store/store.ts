@@ -15,6 +15,10 @@ export type Versioned<Value> = { value: Value; version: string };
 export type Brake = { reason: 'paused'; by: string; at: number } | { reason: 'restored' };
 type Control = { tableId: string; paused?: { by: string; at: number } | undefined };
 
+function brakeIn({ tableId, paused }: Control, actualTableId: string): Brake | undefined {
+  return tableId === actualTableId ? paused && { reason: 'paused', ...paused } : { reason: 'restored' };
+}
+
 /** Everything that trueup keeps. Each write is of one item, and conditional wherever two writers can meet. */
 export class Store {
   readonly table: Table;
@@ -126,12 +130,17 @@ export class Store {
     return this.table.put(itemOf(itemKeys.setting(name), value, randomId(this.#random)), over);
   }
 
-  /** The first call stamps the table with its own id. A table that holds another's has been restored. */
+  /** A table that holds another's id has been restored. */
+  async readBrake(): Promise<Brake | undefined> {
+    const [tableId, control] = await Promise.all([this.table.id(), this.setting<Control>('control')]);
+    return control && brakeIn(control.value, tableId);
+  }
+
+  /** The same, for those who may write: the first call stamps the table with its own id. */
   async brake(): Promise<Brake | undefined> {
     const [tableId, control] = await Promise.all([this.table.id(), this.setting<Control>('control')]);
-    if (!control) return (await this.putSetting('control', { tableId }, undefined)) ? undefined : this.brake();
-    if (control.value.tableId !== tableId) return { reason: 'restored' };
-    return control.value.paused && { reason: 'paused', ...control.value.paused };
+    if (control) return brakeIn(control.value, tableId);
+    return (await this.putSetting('control', { tableId }, undefined)) ? undefined : this.readBrake();
   }
 
   /** Pauses the installation in someone's name, or resumes it. */

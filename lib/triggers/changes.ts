@@ -9,11 +9,10 @@ import {
   topics,
   type Wakeup,
 } from '../model/message.ts';
-import type { ResourceRecord } from '../model/record.ts';
+import type { RecordChange, ResourceRecord } from '../model/record.ts';
 import { type Condition, conditionOf, isReady, type Sync } from '../model/status.ts';
 
 type Image = ResourceRecord | undefined;
-export type RecordChange = { before: Image; after: Image };
 
 /** The `detail` of an event on our own bus. `condition` is null once the record is gone. */
 export type ConditionEvent = {

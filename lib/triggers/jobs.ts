@@ -43,7 +43,7 @@ async function expand(engine: Engine, message: Message): Promise<Wakeup[]> {
     case 'audit':
     case 'audit-iam': {
       const batches = message.type === 'audit' ? [message.keys] : iamKeys(engine, message.account);
-      await engine.queue.send(lookAt(await audit(engine, batches), 'slow'));
+      await audit(engine, batches);
       return [];
     }
     case 'sweep':

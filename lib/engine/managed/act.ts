@@ -4,7 +4,7 @@ import type { Created, EntryChanges, Target } from '../../model/kind.ts';
 import { lookAt } from '../../model/message.ts';
 import { OWNER_TAG } from '../../model/owner.ts';
 import type { External, Failure, State, Values } from '../../model/record.ts';
-import { nextBackoff } from '../backoff.ts';
+import { nextBackoff, outlastsLag } from '../backoff.ts';
 import type { Session } from '../driver.ts';
 import { deleteSecret, secretsPlace, writeSecret } from '../secrets.ts';
 import { describeGaps, differenceOf, type Gap, recordedDigests, TAGS } from './compare.ts';
@@ -279,8 +279,8 @@ export class Performer {
   }
 
   #isLasting({ label }: Attempt, failure: Failure | undefined): failure is Failure {
-    const since = this.#state.backoffs?.[label]?.since ?? Number.POSITIVE_INFINITY;
-    const overdue = this.#session.clock() - since > Math.max(this.#session.lagWindowMs, 60_000);
+    const backoff = this.#state.backoffs?.[label];
+    const overdue = backoff !== undefined && outlastsLag(backoff, this.#session.lagWindowMs, this.#session.clock());
     return (
       failure !== undefined &&
       (failure.class === 'refused' || (overdue && failure.class !== 'throttled' && failure.class !== 'unknown'))

@@ -1,8 +1,8 @@
-import { recordIn } from '../store/items.ts';
-import type { Item, ItemKey, Table } from '../store/table.ts';
-import type { RecordChange } from '../triggers/changes.ts';
+import type { RecordChange } from '../model/record.ts';
+import { recordIn } from './items.ts';
+import type { Item, ItemKey, Table } from './table.ts';
 
-/** Stands in for the table's stream. This process is the only writer, so it knows each record's old image. */
+/** Stands in for the table's stream where there is one writer, which so knows each record's old image. */
 export function withChangeFeed(table: Table, onChange: (change: RecordChange) => void): Table {
   const images = new Map<string, Item>();
   const imageAt = async (key: ItemKey, version: string | undefined): Promise<Item | undefined> => {

@@ -1,0 +1,93 @@
+import { type Admitted, storeSpec } from '../engine/admission.ts';
+import { planningDriver } from '../engine/managed/planning.ts';
+import type { Engine } from '../engine/reconciler.ts';
+import type { Key } from '../model/key.ts';
+import { lookAt, type Message } from '../model/message.ts';
+import type { PlannedChange } from '../model/plan.ts';
+import type { RecordChange, ResourceRecord } from '../model/record.ts';
+import { conditionOf } from '../model/status.ts';
+import { withChangeFeed } from '../store/change-feed.ts';
+import { ScratchTable } from '../store/scratch-table.ts';
+import { Store } from '../store/store.ts';
+import { reactTo } from './changes.ts';
+import { runJobs } from './jobs.ts';
+
+/** Far more than the longest chain of references and compositions needs. */
+const MOST_ROUNDS = 200;
+
+/** What is to be said of a record for which no AWS action was foreseen. */
+function tableChange(before: ResourceRecord | undefined, after: ResourceRecord | undefined): PlannedChange | undefined {
+  const record = after ?? before;
+  if (!record) return undefined;
+  const change = { key: record.key, controller: record.controller, needsApproval: false, message: '', differences: [] };
+  if (!after) return { ...change, action: 'forget' };
+  const { reason = '', message = '' } = conditionOf(after.status, 'Synced') ?? {};
+  const own = after.status.differences.every((difference) => !difference.resource || difference.desired === null);
+  if (
+    ['RenderFailed', 'InvalidSpec', 'ObserveFailed', 'ReconcilePaused'].includes(reason) ||
+    (reason === 'RequiresApproval' && own)
+  ) {
+    return {
+      ...change,
+      action: 'stuck',
+      message,
+      needsApproval: reason === 'RequiresApproval',
+      differences: after.status.differences,
+    };
+  }
+  if (reason === 'WaitingForDefinition' || reason === 'WaitingForComposition')
+    return { ...change, action: 'wait', message };
+  return after.generation === before?.generation ? undefined : { ...change, action: 'store' };
+}
+
+/**
+ * What applying these manifests would do. The real passes run on a scratch copy of the table, with AWS read and
+ * never written, so references and compositions play out as they would.
+ */
+export async function plan(real: Engine, manifests: Admitted[]): Promise<PlannedChange[]> {
+  const changes = new Map<Key, PlannedChange>();
+  const feed: RecordChange[] = [];
+  const messages: Message[] = [];
+  const drivers = new Map(real.catalog.drivers);
+  for (const kind of real.catalog.kinds.values()) drivers.set(kind.type, planningDriver(kind, changes));
+  const store = new Store(
+    withChangeFeed(new ScratchTable(real.store.table), (change) => feed.push(change)),
+    real.clock,
+    real.random,
+  );
+  const engine: Engine = {
+    ...real,
+    store,
+    catalog: { ...real.catalog, drivers },
+    planning: { inBulk: manifests.length > 50 },
+    voidLeasesBefore: Number.POSITIVE_INFINITY,
+    telemetry: { ...real.telemetry, metric: () => undefined },
+    queue: {
+      send: async (envelopes) =>
+        void messages.push(...envelopes.filter(({ delayMs }) => !delayMs).map(({ message }) => message)),
+    },
+  };
+  await store.setBrake(undefined);
+  await Promise.all(manifests.map((manifest) => storeSpec(manifest, 'plan', engine)));
+
+  // What the manifests compose is looked at too, since it may have drifted under an unchanged claim.
+  const touched = new Set<Key>();
+  for (let keys = manifests.map(({ key }) => key); keys.length > 0; ) {
+    for (const key of keys) touched.add(key);
+    keys = (await store.getAll(keys))
+      .flatMap(({ state }) => Object.values(state.children ?? {}))
+      .filter((key) => !touched.has(key));
+  }
+  await engine.queue.send(lookAt([...touched].map((key) => ({ key, cause: 'spec' }))));
+  for (let round = 0; messages.length + feed.length > 0; round++) {
+    if (round === MOST_ROUNDS) throw new Error('The plan does not come to rest');
+    for (const { before, after } of feed) touched.add((after ?? before)?.key ?? '');
+    await engine.queue.send(reactTo(feed.splice(0)).envelopes);
+    if ((await runJobs(engine, messages.splice(0))).length > 0) throw new Error('The plan could not read the table');
+  }
+
+  const entries = [...touched]
+    .sort()
+    .map(async (key) => changes.get(key) ?? tableChange(await real.store.get(key), await store.get(key)));
+  return (await Promise.all(entries)).filter((change) => change !== undefined);
+}
