@@ -9,7 +9,8 @@ export function quote(text: string): string {
 }
 
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replace(/[\p{Cc}\p{Cf}]/gu, (character) => character.split('').map(escaped).join(''));
 }
 
 /** `spec.forProvider.tags[0].key`, or `metadata.labels["app.kubernetes.io/name"]`. */
