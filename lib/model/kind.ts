@@ -136,7 +136,7 @@ export interface Behaviour<Observed, Spec> {
   create(creation: Creation<Spec>): Promise<Created>;
   /** `spec` is empty unless updates are allowed. */
   delete(target: Target<Observed>, spec: Partial<Spec>): Promise<unknown>;
-  tagging?: Tagging<Observed, Spec>;
+  tagging?: Tagging<NoInfer<Observed>, Spec>;
   power?: Power<Observed>;
   /** Names what keeps AWS from deleting it. */
   blockers?(target: Target<Observed>): Promise<string[]>;
