@@ -24,11 +24,12 @@ async function keysAt(store: Store, address: string): Promise<Key[]> {
   return keys.filter((key) => key !== undefined);
 }
 
-/** Tag events name no caller, but one in which the owner tag appears is the echo of a create or an adoption. */
+/** Tag events name no caller, but one in which every tag is new, the owner tag among them, is the echo of a create. */
 function announcesOwnerTag(event: unknown): boolean {
   const detail = isObject(event) && event.source === 'aws.tag' && isObject(event.detail) ? event.detail : {};
   const changed = detail['changed-tag-keys'];
-  return detail.version === 1 && Array.isArray(changed) && changed.includes(OWNER_TAG);
+  const keys = isObject(detail.tags) ? Object.keys(detail.tags) : [];
+  return Array.isArray(changed) && keys.includes(OWNER_TAG) && keys.every((key) => changed.includes(key));
 }
 
 /** Anyone can choose a session's name, so a call in another account is ours only if it came from the role that we use there. */
