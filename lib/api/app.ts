@@ -54,7 +54,7 @@ export function createApi(dependencies: ApiDependencies): Hono {
     http.json({ message: `there is no route ${http.req.method} ${quote(http.req.path)}; see /v1/openapi.json` }, 404),
   );
   app.onError((error, http) => {
-    if (error instanceof RequestFailure) return http.json({ message: error.message }, error.status);
+    if (error instanceof RequestFailure) return http.json({ message: error.message, code: error.code }, error.status);
     console.error(error);
     return http.json({ message: `the request failed, and is safe to repeat: ${error.message}` }, 500);
   });

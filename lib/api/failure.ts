@@ -8,9 +8,12 @@ export type FailureStatus = 400 | 403 | 404 | 409 | 413;
 export class RequestFailure extends Error {
   override readonly name = 'RequestFailure';
   readonly status: FailureStatus;
+  /** Tells a resource that is gone from a mistyped kind or route. */
+  readonly code: 'NoSuchResource' | undefined;
 
-  constructor(status: FailureStatus, message: string) {
+  constructor(status: FailureStatus, message: string, code?: 'NoSuchResource') {
     super(message);
+    this.code = code;
     this.status = status;
   }
 }

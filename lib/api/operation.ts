@@ -51,7 +51,7 @@ export function operation<Query extends z.ZodObject, Body, Answer>(
   return {
     ...declared,
     async run(call, rawQuery) {
-      const query = checked(declared.query as z.ZodType<z.output<Query>>, rawQuery, 'query');
+      const query = checked(declared.query, rawQuery, 'query') as z.output<Query>;
       const body = declared.body && checked(declared.body, jsonIn(call.text), 'body');
       const answer = await declared.handle(call, query, body as Body);
       return { status: declared.isRejected?.(answer) ? 422 : 200, answer };

@@ -5,6 +5,7 @@ import type { Route } from './routes.ts';
 import { pathSchema } from './schemas.ts';
 
 const pathParameters = pathSchema.partial();
+const FILTERS = new Set(['kind', 'namespace', 'labelSelector', 'sync', 'cursor']);
 
 /**
  * IAM judged the path as API Gateway got it, and parsing it as a URL resolves `..` and cuts it at `?` or `#`. A request
@@ -33,7 +34,7 @@ export async function readCall(http: HttpContext, route: Route, context: ApiDepe
   return { context, principal: context.principalOf(http), confinedTo: ns, path, text };
 }
 
-/** An empty parameter is one that was left out, as in `?kind=&sync=dirty`. */
+/** An empty filter is none, as in `?kind=&sync=dirty`. An empty `?release` or `?dryRun` must not pass for none. */
 export function readQuery(http: HttpContext): Record<string, string> {
-  return Object.fromEntries(Object.entries(http.req.query()).filter(([, value]) => value !== ''));
+  return Object.fromEntries(Object.entries(http.req.query()).filter(([name, value]) => value || !FILTERS.has(name)));
 }

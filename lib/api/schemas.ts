@@ -22,7 +22,9 @@ export const keySchema = z
   .regex(/^\w+\.[\w.-]+(\/[\w.@=+-]+){1,2}$/, 'must be Kind.group/name or Kind.group/namespace/name')
   .describe('Kind.group/name or Kind.group/namespace/name, in exact letter case.');
 
-export const errorSchema = z.object({ message: z.string() }).meta({ id: 'Error' });
+export const errorSchema = z
+  .object({ message: z.string(), code: z.literal('NoSuchResource').optional() })
+  .meta({ id: 'Error' });
 
 const text = z.record(z.string(), z.string());
 const anyObject = z.record(z.string(), z.unknown());

@@ -16,6 +16,7 @@ function notFound(key: Key, { context }: Call): RequestFailure {
   return new RequestFailure(
     404,
     `${shortKey(key)} was not found${mayNeedNamespace ? '; a claim needs its namespace' : ''}`,
+    'NoSuchResource',
   );
 }
 

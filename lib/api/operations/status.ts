@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { chunks } from '../../model/message.ts';
+import { LAG_WINDOW_MS } from '../../model/ports.ts';
 import type { ResourceRecord } from '../../model/record.ts';
 import { conditionOf, isReady } from '../../model/status.ts';
 import { RequestFailure } from '../failure.ts';
@@ -18,11 +19,11 @@ export const status = operation({
   answer: z.object({ items: z.array(briefStatusSchema).describe('Resources that do not exist are left out.') }),
 
   async handle(call, _query, { keys }) {
-    const { store } = call.context;
+    const { store, clock } = call.context;
     if (!keys.every((key) => mayReach(call, key))) throw new RequestFailure(403, onlyClaims(call.confinedTo ?? ''));
     const items: BriefStatus[] = [];
     for (const some of chunks([...new Set(keys)], RECORDS_A_READ))
-      items.push(...(await store.getAll(some)).map(briefOf));
+      items.push(...(await store.getAll(some)).map((record) => briefOf(record, clock())));
     // After the installation is resumed, a status says that it is paused until the sweep gets there.
     const held = items.filter(({ reason }) => reason === 'InstallationPaused');
     if (held.length > 0 && !(await store.brake())) for (const item of held) item.stuck = false;
@@ -30,15 +31,16 @@ export const status = operation({
   },
 });
 
-function briefOf({ key, generation, deletion, status }: ResourceRecord): BriefStatus {
+function briefOf({ key, generation, changedAt, deletion, state, status }: ResourceRecord, now: number): BriefStatus {
   const { reason = 'NotObserved', message = '' } = conditionOf(status, 'Synced') ?? {};
+  const mayTurnUp = reason === 'CreateUncertain' && now < (state.intent?.settlesAt ?? changedAt + LAG_WINDOW_MS);
   return {
     key,
     generation,
     sync: status.sync,
     ready: isReady(status),
     deleting: deletion !== undefined,
-    stuck: status.sync === 'dirty' || reason === 'ReconcilePaused',
+    stuck: (status.sync === 'dirty' && !mayTurnUp) || reason === 'ReconcilePaused',
     reason,
     message: message || (conditionOf(status, 'Ready')?.message ?? ''),
   };

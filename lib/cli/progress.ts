@@ -1,0 +1,57 @@
+import type { BriefStatus } from '../api/schemas.ts';
+import { printable } from '../manifest/wording.ts';
+import { type Key, shortKey } from '../model/key.ts';
+import { table } from './format.ts';
+import type { Terminal } from './terminal.ts';
+
+export type Sighting = { key: Key; done: boolean; status: BriefStatus | undefined };
+
+export interface Progress {
+  /** Takes the latest of every resource that is waited for. */
+  show(sightings: Sighting[]): void;
+  end(): void;
+}
+
+const MOST_LIVE_ROWS = 15;
+
+export function stateOf({ status, done }: Sighting): string {
+  if (!status) return done ? 'deleted' : 'not found';
+  if (done) return 'clean and ready';
+  const state = status.sync === 'clean' ? 'clean, but not ready' : `${status.sync}: ${status.reason}`;
+  return status.message ? `${state}: ${status.message}` : state;
+}
+
+function plainProgress(terminal: Terminal): Progress {
+  const said = new Map<Key, string>();
+  return {
+    show(sightings) {
+      const news = sightings.filter(
+        (each) => each.status?.reason !== 'NotObserved' && said.get(each.key) !== stateOf(each),
+      );
+      for (const each of news) said.set(each.key, stateOf(each));
+      terminal.print(news.map((each) => `${shortKey(each.key)} ${stateOf(each)}`));
+    },
+    end: () => undefined,
+  };
+}
+
+async function liveProgress(terminal: Terminal): Promise<Progress> {
+  const { createLogUpdate } = await import('log-update');
+  // With the cursor left alone, Ctrl-C has nothing to put back.
+  const draw = createLogUpdate(terminal.surroundings.stdout, { showCursor: true });
+  const start = Date.now();
+  return {
+    show(sightings) {
+      const pending = sightings.filter(({ done }) => !done);
+      const listed = sightings.length <= MOST_LIVE_ROWS ? sightings : pending.slice(0, MOST_LIVE_ROWS);
+      const rows = table(listed.map((each) => [`${each.done ? '✓' : '…'} ${shortKey(each.key)}`, stateOf(each)]));
+      const total = `${sightings.length - pending.length} of ${sightings.length} done, ${Math.round((Date.now() - start) / 1000)}s`;
+      draw([...rows, total].map(printable).join('\n'));
+    },
+    end: () => draw.done(),
+  };
+}
+
+export async function progressOn(terminal: Terminal): Promise<Progress> {
+  return terminal.canRedraw ? liveProgress(terminal) : plainProgress(terminal);
+}

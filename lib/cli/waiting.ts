@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Key, shortKey } from '../model/key.ts';
+import { counted, Failure } from './failure.ts';
+import { progressOn, type Sighting, stateOf } from './progress.ts';
+import type { Session } from './session.ts';
+
+export type Goal = 'ready' | 'deleted';
+
+/** A status can be a moment behind a change to something that it depends on, so `stuck` has to last. */
+const GRACE_MS = 500;
+const BYSTANDER_GRACE_MS = 5000;
+const MOST_NAMED = 20;
+
+export interface WaitOptions {
+  deadline: number;
+  /** Unchanged resources, whose status may yet follow from a change that was applied with them. */
+  bystanders?: Set<Key> | undefined;
+}
+
+/** Yields at once, then at growing intervals, and a last time at the deadline. */
+export async function* polls({ client }: Session, deadline: number): AsyncGenerator<void> {
+  const longest = client.transport.isLocal ? 250 : 2000;
+  for (let delay = 20; ; delay = Math.min(delay * 1.5, longest)) {
+    yield;
+    if (Date.now() >= deadline) return;
+    await sleep(Math.min(delay, Math.max(0, deadline - Date.now())));
+  }
+}
+
+/** Returns once one reading of all the resources shows each at its goal. Otherwise it says why, and fails. */
+export async function waitFor(
+  goals: Map<Key, Goal>,
+  session: Session,
+  { deadline, bystanders }: WaitOptions,
+): Promise<void> {
+  if (goals.size === 0) return;
+  const sightings = new Map<Key, Sighting>();
+  const stuckSince = new Map<Key, number>();
+  const pending = (): Sighting[] => [...sightings.values()].filter(({ done }) => !done);
+
+  async function look(keys: Key[]): Promise<void> {
+    const statuses = await session.client.statuses(keys);
+    for (const key of keys) {
+      const status = statuses.get(key);
+      const done =
+        goals.get(key) === 'deleted' ? !status : status?.sync === 'clean' && status.ready && !status.deleting;
+      sightings.set(key, { key, status, done });
+      const isStuck = status ? status.stuck && (status.deleting || goals.get(key) === 'ready') : !done;
+      if (isStuck) stuckSince.set(key, stuckSince.get(key) ?? Date.now());
+      else stuckSince.delete(key);
+    }
+  }
+  const isStuckForGood = ({ key }: Sighting): boolean =>
+    Date.now() - (stuckSince.get(key) ?? Date.now()) >= (bystanders?.has(key) ? BYSTANDER_GRACE_MS : GRACE_MS);
+
+  const progress = await progressOn(session.terminal);
+  try {
+    for await (const _ of polls(session, deadline)) {
+      // Only what is pending is read each time, and everything once more when nothing is.
+      if (pending().length < goals.size) await look(pending().map(({ key }) => key));
+      if (pending().length === 0 || pending().length === goals.size) await look([...goals.keys()]);
+      progress.show([...sightings.values()]);
+      if (pending().length === 0 || pending().some(isStuckForGood)) break;
+    }
+  } finally {
+    progress.end();
+  }
+  if (pending().length === 0) return;
+
+  const hopeless = pending().some(isStuckForGood);
+  const culprits = hopeless ? pending().filter(({ key }) => stuckSince.has(key)) : pending();
+  session.terminal.warn(culprits.slice(0, MOST_NAMED).map((each) => `${shortKey(each.key)} ${stateOf(each)}`));
+  const resources = counted(culprits.length, 'resource');
+  throw new Failure(
+    hopeless
+      ? `${resources} cannot go on until someone acts; see "trueup describe ${shortKey(culprits[0]?.key ?? '')}"`
+      : `timed out waiting for ${resources}; trueup keeps trying`,
+  );
+}
+
+export function goalsOf(keys: Key[], goal: Goal): Map<Key, Goal> {
+  return new Map(keys.map((key) => [key, goal]));
+}
