@@ -140,6 +140,8 @@ export interface External {
   recorded: Record<string, string>;
   /** A digest of what made it unique, to tell whether creating it again could make a second. */
   fingerprint?: string | undefined;
+  /** A digest of the values that it was created from, kept until a read shows no cause to replace it. */
+  unproven?: string | undefined;
   /** `observed`: only watched. `shared`: a relation that another spec holds. */
   origin: 'created' | 'adopted' | 'observed' | 'shared';
   /** `sent`: no read has shown it. `seen`: it has never been ready. */

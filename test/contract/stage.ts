@@ -108,6 +108,7 @@ export class KindStage {
         this.#statuses.set(need, await this.world.status(`${kind}/${metadata.name}`));
       Object.assign(this.given.made, await prepare?.(this.given));
     }
+    await this.world.settle();
     this.created.length = 0;
     this.world.forgetCalls();
   }
@@ -129,7 +130,8 @@ export class KindStage {
       const references = [fields[site.path]].flat().map((literal) => {
         const [need] = [...this.#statuses].find(
           ([need, { externalName, atProvider }]) =>
-            need.startsWith(`${site.kind}/`) && literal === (site.output ? atProvider[site.output] : externalName),
+            need.startsWith(`${site.kind}/`) &&
+            literal === (site.output ? valueAt(atProvider, site.output) : externalName),
         ) ?? [''];
         return need && { name: this.needs.get(need).metadata.name };
       });

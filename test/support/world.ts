@@ -38,7 +38,7 @@ export class World extends VirtualRuntime {
 
   constructor(options: VirtualOptions = {}) {
     super(options);
-    this.sandbox.onCall((call) => this.calls.push(call));
+    this.sandbox.onCall((call) => call.principal.endsWith('/outsider') || this.calls.push(call));
     this.engine.telemetry = {
       metric: (name, value) => this.metrics.push({ name, value }),
       log: (level, message, details) => this.logs.push({ level, message, ...details }),

@@ -1,4 +1,5 @@
 import { classify } from '../../aws/failures.ts';
+import { digest as digestOf } from '../../model/digest.ts';
 import type { Json } from '../../model/json.ts';
 import type { Created, EntryChanges, Target } from '../../model/kind.ts';
 import { lookAt } from '../../model/message.ts';
@@ -72,6 +73,8 @@ export class Performer {
     ) {
       this.#set({ secret: undefined });
     }
+    const existential = action.type === 'create' || action.type === 'delete';
+    if (existential && kind.references.some((site) => site.alters)) this.#wakeTargets();
     return this.#state;
   }
 
@@ -114,6 +117,7 @@ export class Performer {
       ...{ id: created.id, place, settlesAt, origin: 'created', progress: 'sent', finishing: true },
       recorded: recordedDigests(kind, request.values),
       fingerprint: fingerprintOf(kind, request.values, id),
+      unproven: digestOf(request.values),
       secretPending: created.secret && true,
       bound: this.#state.bindings?.includes(address),
     };

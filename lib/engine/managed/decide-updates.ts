@@ -47,10 +47,18 @@ export function decideUpdates(facts: Facts, given: Decision, present: Present, f
     );
   }
 
+  // Made from these very values, it differs by a lagging read or by AWS's own choice, and so would its replacement.
+  const bornDifferent =
+    found.unproven === digest(facts.desire.values) &&
+    slots.some((slot) => slot.change === 'replace' && slot.field in facts.kind.fields);
+  if (bornDifferent && facts.now < found.settlesAt)
+    return saying(given, 'Confirming', `Waiting for AWS to show all of ${id}.`, { wake: 'poll' });
+
   const undeclared = new Set(gaps.filter((gap) => gap.desired === null).map((gap) => gap.path));
   const incomplete = (path: string): boolean => facts.desire.waits.some((wait) => path.startsWith(`${wait.field}[`));
   const external: External = {
     ...found,
+    unproven: bornDifferent ? found.unproven : undefined,
     removal: removal && facts.now < removal.settlesAt ? removal : undefined,
     inherited: found.inherited?.filter((path) => undeclared.has(path) || incomplete(path)),
     secretPending: found.secretPending && !mintedDetails(facts, present) ? true : undefined,
@@ -78,6 +86,7 @@ export function decideUpdates(facts: Facts, given: Decision, present: Present, f
 function needsConsent({ kind, desire }: Facts, state: State, external: External, gap: Gap): boolean {
   if (gap.change === 'in-place') return external.inherited?.includes(gap.path) ?? false;
   if (gap.change === 'restart') return desire.disruptionPolicy === 'Never' || state.refusedRestart !== undefined;
+  if (external.unproven) return true;
   // Nobody can be using a key whose secret was never stored.
   return desire.disruptionPolicy !== 'Replace' && !kind.parent && !external.secretPending;
 }

@@ -148,7 +148,14 @@ function takeOn(facts: Facts, { sighting, place, standing, tags }: Present): Ext
   if (standing === 'observed' || standing === 'shared') return { ...common, origin: standing, settlesAt: 0 };
   const fingerprint = fingerprintOf(kind, values, intent ? intent.id : desire.id);
   if (standing === 'created' && intent)
-    return { ...common, origin: 'created', settlesAt: intent.settlesAt, fingerprint, finishing: true };
+    return {
+      ...common,
+      origin: 'created',
+      settlesAt: intent.settlesAt,
+      fingerprint,
+      unproven: digest(values),
+      finishing: true,
+    };
   const inherited = managedLists(kind, desire).flatMap(([path, field]) =>
     pairEntries(field, undefined, sighting.observed).map(([id]) => entryPath(path, id)),
   );

@@ -10,6 +10,7 @@ import { z } from 'zod';
 import { KnownFailure, present } from '../../aws/failures.ts';
 import type { Read, ValueType } from '../../model/field.ts';
 import type { Problem } from '../../model/problem.ts';
+import { exactlyOneOf } from '../checks.ts';
 import { defineKind, type SpecOf } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { exactly, flag, oneOf, text } from '../value-types.ts';
@@ -102,13 +103,11 @@ const fields = {
 type Spec = SpecOf<typeof fields>;
 
 function check(spec: Partial<Spec>, has: (path: string) => boolean): Problem[] {
-  const exactlyOne = (paths: string[]): Problem[] =>
-    paths.filter(has).length === 1 ? [] : [{ path: [], message: `needs exactly one of ${paths.join(', ')}` }];
   const folderFits =
     !has('s3BucketSubfolder') || (has('s3BucketLogDestination') && !spec.s3BucketLogDestination?.includes('/'));
   return [
-    ...exactlyOne([...SOURCES.map(({ path }) => path), 'resourceIDs']),
-    ...exactlyOne(DESTINATIONS),
+    ...exactlyOneOf(has, [...SOURCES.map(({ path }) => path), 'resourceIDs']),
+    ...exactlyOneOf(has, DESTINATIONS),
     ...(folderFits
       ? []
       : [{ path: ['s3BucketSubfolder'], message: 'needs s3BucketLogDestination, with no folder in it' }]),

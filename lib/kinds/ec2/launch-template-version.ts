@@ -8,6 +8,7 @@ import { KnownFailure, present, unlessMissing } from '../../aws/failures.ts';
 import type { Cloud } from '../../model/cloud.ts';
 import { sameJson } from '../../model/json.ts';
 import type { Query } from '../../model/kind.ts';
+import { exactlyOneOf } from '../checks.ts';
 import { defineKind } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { declaredPart, exactly, text } from '../value-types.ts';
@@ -74,20 +75,18 @@ export const launchTemplateVersion = defineKind<Version, typeof fields>({
   ],
   fields,
   references: {
-    launchTemplateId: { kind: 'LaunchTemplate', output: 'launchTemplate.launchTemplateID' },
-    launchTemplateName: 'LaunchTemplate',
+    launchTemplateId: { kind: 'LaunchTemplate', output: 'launchTemplate.launchTemplateID', alters: true },
+    launchTemplateName: { kind: 'LaunchTemplate', alters: true },
   },
   rejected: { ...REJECTED_DATA, resolveAlias: "it shapes AWS's reply to the create call and nothing in the version" },
-  check: (_, has) =>
-    has('launchTemplateId') === has('launchTemplateName')
-      ? [{ path: [], message: 'needs exactly one of launchTemplateId, launchTemplateName' }]
-      : [],
+  check: (_, has) => exactlyOneOf(has, ['launchTemplateId', 'launchTemplateName']),
   idFromExternalName: (number, spec) => `${spec.launchTemplateId ?? spec.launchTemplateName}:${number}`,
   observe,
   summarize: (version) => ({
     id: version.id,
     externalName: String(version.VersionNumber),
     uid: `${version.LaunchTemplateId}:${version.VersionNumber}`,
+    aliases: [present(version.LaunchTemplateId, 'launch template id')],
     // The template's own spec declares it.
     builtIn: version.DefaultVersion,
     outputs: {

@@ -86,6 +86,10 @@ export function summarizeInstance(instance: ObservedInstance): Summary {
     id: present(instance.InstanceId, 'instance id'),
     phase: remains ? 'unavailable' : (PHASES[state] ?? 'pending'),
     remains,
+    aliases: [
+      ...(instance.NetworkInterfaces ?? []).flatMap((each) => each.NetworkInterfaceId ?? []),
+      ...(instance.BlockDeviceMappings ?? []).flatMap((each) => each.Ebs?.VolumeId ?? []),
+    ],
     note: state === 'running' ? undefined : `The instance is ${state}${reason ? ` (${reason})` : ''}`,
     // An Auto Scaling group or another service replaces its own instances.
     builtIn: instance.Operator?.Managed || instance.Tags?.some((tag) => tag.Key === 'aws:autoscaling:groupName'),

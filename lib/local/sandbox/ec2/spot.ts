@@ -87,6 +87,7 @@ export function requestSpot(context: Context, request: RunInstancesRequest, Inst
 /** A persistent request launches another instance unless it was cancelled first. */
 export function afterSpotTermination(context: Context, id: string): void {
   const { State, Type, ValidUntil } = spotRequests.existing(context, id).data;
+  if (State === 'cancelled') spotRequests.update(context, id, { Status: { Code: 'instance-terminated-by-user' } });
   if (State !== 'active') return;
   const persists = Type === 'persistent' && !(ValidUntil && ValidUntil.getTime() <= context.now);
   spotRequests.update(context, id, {
@@ -107,11 +108,10 @@ export const spotActions: Actions<EC2> = {
 
   CancelSpotInstanceRequests: ({ SpotInstanceRequestIds = [] }, context) => ({
     CancelledSpotInstanceRequests: SpotInstanceRequestIds.map((id) => {
-      spotRequests.require(context, id);
-      spotRequests.update(context, id, {
-        State: 'cancelled',
-        Status: { Code: 'request-canceled-and-instance-running' },
-      });
+      const { State } = spotRequests.require(context, id).data;
+      const Code = State === 'open' ? 'canceled-before-fulfillment' : 'request-canceled-and-instance-running';
+      if (State === 'open' || State === 'active')
+        spotRequests.update(context, id, { State: 'cancelled', Status: { Code } });
       return { SpotInstanceRequestId: id, State: 'cancelled' };
     }),
   }),
