@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { timeoutError } from '../../lib/local/sandbox/index.ts';
 import { allowing, trusting } from '../contract/iam-samples.ts';
 import { manifest, World } from '../support/world.ts';
 
@@ -57,11 +58,16 @@ test('a batch of 20 does not list a crowded account', async () => {
   expect(world.count('GetAccountAuthorizationDetails') + world.count('ListRoles')).toBe(0);
 });
 
-test('a throttled read holds back only its own resource', async () => {
-  const world = await crowded({ faults: { throttle: 0.1 } });
-  await world.put(names(50).map(role));
+test('a read that times out holds back only its own resource', async () => {
+  const world = await crowded();
+  world.sandbox.intercept((call, next) => (call.input.RoleName === 'n7' ? Promise.reject(timeoutError()) : next()));
+  await world.put(names(20).map(role));
   await world.settle(0);
-  expect(world.count('CreateRole')).toBeGreaterThan(30);
-  await world.settle();
+  expect(await world.unclean()).toEqual([expect.stringMatching(/^Role\/n7: /)]);
+});
+
+test('a batch that is read by name converges while IAM throttles', async () => {
+  const world = await crowded({ faults: { throttle: 0.1 } });
+  await world.apply(names(50).map(role));
   expect(await world.unclean()).toEqual([]);
 });

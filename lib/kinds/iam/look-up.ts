@@ -7,6 +7,7 @@ import { partsOf, sameName } from './names.ts';
 
 /** IAM publishes no rate limits, and throttles bursts. */
 const CONCURRENT_READS = 8;
+const AWS_OWN_PATH = /^\/aws-(service-role|reserved)\//;
 
 /** `id` is spelt as it was asked for, which may differ in case from the name that IAM has. */
 export type Found<Item> = Item & { id: string };
@@ -80,8 +81,10 @@ export function lookingUp<Item>({ part, ids, listed, read }: Source<Item>): Obse
   };
 }
 
+/** Without the roles that AWS keeps for itself: nobody else can change them or what they hold. */
 export function namesOf(part: Part): (listing: Listing) => string[] {
-  return (listing) => [...listing[part].values()].map((entity) => entity.name);
+  return (listing) =>
+    [...listing[part].values()].filter(({ path }) => !AWS_OWN_PATH.test(path)).map((entity) => entity.name);
 }
 
 /** A user, role or group, with what it holds of one sort. */

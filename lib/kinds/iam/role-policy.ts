@@ -3,7 +3,7 @@ import type { Cloud } from '../../model/cloud.ts';
 import { defineKind } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { type InlinePolicy, LISTING_ACTIONS } from './listing.ts';
-import { type Found, lookingUp } from './look-up.ts';
+import { type Found, lookingUp, namesOf } from './look-up.ts';
 import { iamName, partsOf, sameName, speltAs } from './names.ts';
 import { decodePolicy, policyText } from './policy-document.ts';
 
@@ -36,8 +36,10 @@ export const rolePolicy = defineKind({
   address: (id) => `role-policy/${id.toLowerCase()}`,
   observe: lookingUp<InlinePolicy>({
     part: 'roles',
-    ids: ({ roles }) =>
-      [...roles.values()].flatMap((role) => role.inlinePolicies.map(({ name }) => `${role.name}/${name}`)),
+    ids: (listing) =>
+      namesOf('roles')(listing).flatMap(
+        (role) => listing.roles.get(role.toLowerCase())?.inlinePolicies.map(({ name }) => `${role}/${name}`) ?? [],
+      ),
     listed({ roles }, id) {
       const { RoleName, PolicyName } = named(id);
       return roles.get(RoleName)?.inlinePolicies.find(({ name }) => sameName(name, PolicyName));

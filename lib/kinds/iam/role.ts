@@ -113,10 +113,9 @@ export const role = defineKind({
     remove: ({ cloud, id }, TagKeys) => cloud.iam.send(new UntagRoleCommand({ RoleName: id, TagKeys })),
   },
   observe,
-  summarize: ({ name, uid, arn, path, createDate }: Found<Role>) => ({
+  summarize: ({ name, uid, arn, createDate }: Found<Role>) => ({
     id: name,
     uid,
-    builtIn: /^\/aws-(service-role|reserved)\//.test(path),
     outputs: { arn, roleID: uid, createDate },
   }),
   async create({ cloud, spec, name, tags }) {
