@@ -2,6 +2,7 @@ import { envelopeSchema, type Manifest } from '../manifest/envelope.ts';
 import { MAX_DOCUMENT_BYTES, TOO_LARGE } from '../manifest/limits.ts';
 import { validate } from '../manifest/validate.ts';
 import { nearestName, quote } from '../manifest/wording.ts';
+import { digest } from '../model/digest.ts';
 import { isObject, type Json, sameJson } from '../model/json.ts';
 import { formatKey, groupOf, type Key, parseKey, shortKey, typeName } from '../model/key.ts';
 import { randomId } from '../model/ports.ts';
@@ -23,9 +24,14 @@ export type Stored = { outcome: 'created' | 'updated' | 'unchanged'; record: Res
 /** Notes that kubectl and Crossplane keep for themselves. */
 const FOREIGN_NOTES = /^(kubectl\.kubernetes\.io\/last-applied-configuration|crossplane\.io\/external-create-)/;
 const OTHER_PROVIDERS = /(^|\.)(upbound\.io|crossplane\.io|k8s\.io)$|^[^.]*$/;
+/** Crossplane's and Upbound's own guides define composites in these. */
+const GUIDE_GROUPS = /(^|\.)(example\.crossplane|platform(ref)?\.upbound)\.io$/;
 const OUR_VERSION = /^[0-9a-f]{8}-[0-9a-f-]{27}$/;
 
-function driverFor({ drivers, custom }: Catalog, { apiVersion, kind }: Manifest): Driver | Problem {
+export function driverFor(
+  { drivers, custom }: Catalog,
+  { apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>,
+): Driver | Problem {
   const group = groupOf(apiVersion);
   const driver = drivers.get(typeName({ kind, group }));
   if (driver) {
@@ -44,7 +50,7 @@ function driverFor({ drivers, custom }: Catalog, { apiVersion, kind }: Manifest)
     return { path: ['kind'], message: `${group} has no kind ${quote(kind)}${advice}` };
   }
   const misspelt = home !== undefined && nearestName(group, [home]) !== undefined;
-  if (custom && !misspelt && !OTHER_PROVIDERS.test(group)) return custom;
+  if (custom && !misspelt && (GUIDE_GROUPS.test(group) || !OTHER_PROVIDERS.test(group))) return custom;
   const advice = home ? `; did you mean ${quote(home)}?` : ": trueup manages provider-aws's EC2 and IAM kinds";
   return { path: ['apiVersion'], message: `the group ${quote(group)} is not supported${advice}` };
 }
@@ -68,7 +74,7 @@ export async function admit(document: Json, source: Source, context: Context): P
   return {
     key: formatKey({ group: groupOf(apiVersion), kind, namespace: metadata.namespace, name: metadata.name }),
     authored,
-    metadata,
+    metadata: { ...metadata, uid: metadata.uid ?? checked.uid },
   };
 }
 
@@ -80,8 +86,19 @@ function changedPaths(before: Json | undefined, after: Json | undefined, path: s
   return [...names].flatMap((name) => changedPaths(before[name], after[name], path ? `${path}.${name}` : name));
 }
 
-function authoredOf({ apiVersion, labels, annotations, spec, controller, set }: Authored): Json {
-  return { apiVersion, labels, annotations, spec, controller, set };
+export function authoredOf({ apiVersion, labels, annotations, spec, controller, takenOver, set }: Authored): Json {
+  return { apiVersion, labels, annotations, spec, controller, takenOver, set };
+}
+
+export function manifestDigest({ apiVersion, labels, annotations, spec }: Authored): string {
+  return digest([apiVersion, labels, annotations, spec]);
+}
+
+/** Whether this is the very manifest that a record had before its controller took it over. It asks for nothing new. */
+export function repeatsExport({ authored }: Admitted, current: ResourceRecord | undefined): boolean {
+  return (
+    !authored.controller && current?.takenOver !== undefined && current.takenOver.digest === manifestDigest(authored)
+  );
 }
 
 /** Starts a new generation, of which nothing has been observed yet. */
@@ -97,12 +114,13 @@ export function refuseComposed(current: ResourceRecord | undefined, controller: 
 }
 
 /** Why this manifest may not replace the record. */
-export function refuseWrite(
-  { authored, metadata }: Admitted,
-  current: ResourceRecord | undefined,
-): Problem | undefined {
+export function refuseWrite(admitted: Admitted, current: ResourceRecord | undefined): Problem | undefined {
+  if (repeatsExport(admitted, current)) return undefined;
+  const { authored, metadata } = admitted;
   const composed = refuseComposed(current, authored.controller);
   if (composed) return { path: ['metadata', 'name'], message: composed };
+  if (current && !current.controller && authored.controller && authored.takenOver?.digest !== manifestDigest(current))
+    return { path: ['metadata', 'name'], message: `${shortKey(current.key)} exists already` };
   const { resourceVersion = '' } = metadata;
   if (!OUR_VERSION.test(resourceVersion) || resourceVersion === current?.version) return undefined;
   const message = `the resource has ${current ? 'changed' : 'been deleted'} since this version; get it again, or remove resourceVersion`;
@@ -119,7 +137,11 @@ export async function storeSpec(
   let refusal: Problem | undefined;
   const { before, after } = await store.update(key, (current) => {
     refusal = refuseWrite(admitted, current);
-    const authored = { ...admitted.authored, set: admitted.authored.set ?? current?.set };
+    const authored = {
+      ...admitted.authored,
+      set: admitted.authored.controller ? undefined : (admitted.authored.set ?? current?.set),
+    };
+    if (repeatsExport(admitted, current)) return undefined;
     if (refusal || (current && !current.deletion && sameJson(authoredOf(current), authoredOf(authored))))
       return undefined;
     const now = clock();

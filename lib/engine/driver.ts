@@ -38,18 +38,19 @@ export type Source = Pick<SourceDocument, 'typedText'> | undefined;
 export interface Driver {
   /** Its API versions. Any, if left out. */
   versions?: string[];
-  /** Checks a manifest's spec and gives it as it is to be stored, or says why the document is skipped. */
+  /** Gives a manifest's spec as it is to be stored, and any uid that must not be random, or says why it is not stored. */
   admit(
     manifest: Manifest,
     source: Source,
     context: Context,
-  ): Promise<{ spec: JsonObject } | { problems: Problem[] } | { skipped: string }>;
+  ): Promise<{ spec: JsonObject; uid?: string } | { problems: Problem[] } | { skipped: string }>;
   /** Reads, compares and decides. It changes nothing but edges, through `subscribe`. */
   assess(record: ResourceRecord, context: PassContext): Promise<Assessment>;
   /** Why it may not be marked for deletion now. */
   refuseDeletion?(record: ResourceRecord, context: Context): Promise<string | undefined>;
   /** Its spec as reads show it, where that is more than was authored. */
   shownSpec?(record: ResourceRecord): JsonObject;
+  shownMetadata?(record: ResourceRecord): Pick<ResourceRecord, 'labels' | 'annotations'>;
 }
 
 export interface PassContext extends Context {

@@ -3,7 +3,7 @@ import { parseKey, typeOfKey } from '../model/key.ts';
 import { EXTERNAL_NAME, PAUSED } from '../model/owner.ts';
 import type { ResourceRecord } from '../model/record.ts';
 import type { Status } from '../model/status.ts';
-import type { Catalog } from './driver.ts';
+import { type Catalog, driverOf } from './driver.ts';
 
 /** A record as reads show it: a manifest with a status. */
 export type ResourceView = {
@@ -30,7 +30,9 @@ export type ResourceView = {
 export function viewOf(record: ResourceRecord, catalog: Catalog): ResourceView {
   const { kind, name, namespace } = parseKey(record.key);
   const { details, ...status } = record.status;
-  const annotations = { ...record.annotations };
+  const driver = driverOf(catalog, typeOfKey(record.key));
+  const shown = driver?.shownMetadata?.(record) ?? record;
+  const annotations = { ...shown.annotations };
   if (status.externalName) annotations[EXTERNAL_NAME] = status.externalName;
   if (record.paused) annotations[PAUSED] = 'true';
   return {
@@ -44,11 +46,11 @@ export function viewOf(record: ResourceRecord, catalog: Catalog): ResourceView {
       generation: record.generation,
       creationTimestamp: new Date(record.createdAt).toISOString(),
       deletionTimestamp: record.deletion && new Date(record.deletion.at).toISOString(),
-      labels: record.labels,
+      labels: shown.labels,
       annotations,
       ownerReferences: record.controller ? [{ ...parseKey(record.controller), controller: true }] : undefined,
     },
-    spec: catalog.drivers.get(typeOfKey(record.key))?.shownSpec?.(record) ?? record.spec,
+    spec: driver?.shownSpec?.(record) ?? record.spec,
     status: { ...details, ...status },
   };
 }

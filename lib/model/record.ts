@@ -16,9 +16,14 @@ export interface Authored {
   spec: JsonObject;
   /** The claim or composite that composed this resource. Only it may edit or delete the resource. */
   controller?: Key | undefined;
+  /** Set if it was applied by itself, as an export is, before its controller took it over. */
+  takenOver?: TakeOver | undefined;
   /** The name given to `apply --set`. */
   set?: string | undefined;
 }
+
+/** `digest` tells the manifest that it had then. `kept` are the fields of that manifest that no render has set. */
+export type TakeOver = { digest: string; kept: string[][] };
 
 /** A person's request. It holds only in the table that took it, so a restored table voids it. */
 export interface Mark {

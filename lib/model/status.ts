@@ -35,6 +35,7 @@ export const REASONS = {
   NotObserved: 'unknown',
   ObserveFailed: 'unknown',
   ReconcilePaused: 'unknown',
+  ChildPaused: 'unknown',
 } as const satisfies Record<string, Sync>;
 export type Reason = keyof typeof REASONS;
 

@@ -36,7 +36,7 @@ function outwardFace(record: Image): unknown {
   if (!record) return undefined;
   const { status, labels, deletion, generation, spec, state } = record;
   const managed = isObject(spec.forProvider);
-  const stuck = status.sync === 'dirty' || Boolean(state.waitingFor?.length);
+  const stuck = status.sync === 'dirty' || Boolean(state.waitingFor?.length) || reasonOf(record) === 'ReconcilePaused';
   if (managed && !status.externalName && !stuck && !deletion && generation === 1) return undefined;
   return [
     isReady(status),
