@@ -11,16 +11,17 @@ const ENOUGH = 10;
 export async function subscribers(
   store: Store,
   topic: string,
-  test: (record: ResourceRecord) => boolean,
+  test: (record: ResourceRecord) => boolean | Promise<boolean>,
 ): Promise<ResourceRecord[]> {
   const found: ResourceRecord[] = [];
   let after: Key | undefined;
   do {
     const page = await store.edges(topic, after ? 200 : ENOUGH, after);
-    found.push(...(await store.getAll(page.items)).filter(test));
+    for (const record of await store.getAll(page.items))
+      if (found.length < ENOUGH && (await test(record))) found.push(record);
     after = page.cursor;
   } while (after && found.length < ENOUGH);
-  return found.slice(0, ENOUGH);
+  return found;
 }
 
 /** The resources that must go, or let go, before this one. One that has written its edge but no verdict yet counts. */

@@ -84,7 +84,7 @@ export function conditionOf(status: Status | undefined, type: Condition['type'])
   return status?.conditions.find((condition) => condition.type === type);
 }
 
-export function isReady(status: Status): boolean {
+export function isReady(status: Status | undefined): boolean {
   return conditionOf(status, 'Ready')?.status === 'True';
 }
 
