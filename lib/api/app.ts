@@ -1,7 +1,5 @@
 import { Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
-import { MAX_REQUEST_BYTES } from '../manifest/limits.ts';
 import { quote } from '../manifest/wording.ts';
 import { RequestFailure } from './failure.ts';
 import { type ApiDependencies, type Operation, operation } from './operation.ts';
@@ -32,19 +30,12 @@ const OPERATIONS: Operation[] = [
   }),
 ];
 
-const withinLimit = bodyLimit({
-  maxSize: MAX_REQUEST_BYTES,
-  onError() {
-    throw new RequestFailure(413, `the request is larger than the limit of ${MAX_REQUEST_BYTES / 1e6} MB; split it`);
-  },
-});
-
 /** The `/v1` routes. Whoever serves them has already authorised the caller for the route. */
 export function createApi(dependencies: ApiDependencies): Hono {
   const app = new Hono();
   for (const served of OPERATIONS) {
     for (const route of ROUTES.filter((each) => each.operation === served.name)) {
-      app.on(route.method, route.path.replace(/\{(\w+)\}/g, ':$1'), withinLimit, async (http) => {
+      app.on(route.method, route.path.replace(/\{(\w+)\}/g, ':$1'), async (http) => {
         const { status, answer } = await served.run(await readCall(http, route, dependencies), readQuery(http));
         return http.body(JSON.stringify(answer), status, { 'content-type': 'application/json' });
       });

@@ -1,4 +1,5 @@
 import type { Context as HttpContext } from 'hono';
+import { MAX_REQUEST_BYTES } from '../manifest/limits.ts';
 import { checked, RequestFailure } from './failure.ts';
 import type { ApiDependencies, Call } from './operation.ts';
 import type { Route } from './routes.ts';
@@ -18,10 +19,19 @@ function checkGatewayAgrees(http: HttpContext, { method, path }: Route): void {
   if (!samePath || !sameRoute) throw new RequestFailure(400, 'the path is not in its plain form');
 }
 
+// Hono's bodyLimit rebuilds a request that has no length, which fails on the Node adapter's own requests.
 async function textOf(http: HttpContext): Promise<string> {
-  const bytes = await http.req.arrayBuffer();
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  for await (const part of http.req.raw.body?.values({ preventCancel: true }) ?? []) {
+    parts.push(part);
+    size += part.length;
+    if (size > MAX_REQUEST_BYTES) {
+      throw new RequestFailure(413, `the request is larger than the limit of ${MAX_REQUEST_BYTES / 1e6} MB; split it`);
+    }
+  }
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(parts));
   } catch {
     throw new RequestFailure(400, 'the body is not UTF-8; save it as UTF-8');
   }
