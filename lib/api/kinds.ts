@@ -95,7 +95,10 @@ export async function resolveKey(call: Call, askedNamespace: string | undefined)
   const type = await resolveType(call, kind);
   const key = keyOf(type);
   if (!mayReach(call, key)) throw new RequestFailure(403, onlyClaims(namespace ?? ''));
-  if (namespace || catalog.drivers.has(type) || (await store.get(key))) return key;
+  if (namespace || catalog.drivers.has(type)) return key;
+  // Going by history, a repeated DELETE can't move on to a namesake once the first is gone.
+  const hasExisted = async (each: Key): Promise<boolean> =>
+    Boolean((await store.get(each)) ?? (await store.history(each, undefined, 1)).items[0]);
   const inDefault = keyOf(type, 'default');
-  return (await store.history(inDefault, undefined, 1)).items.length > 0 ? inDefault : key;
+  return !(await hasExisted(key)) && (await hasExisted(inDefault)) ? inDefault : key;
 }

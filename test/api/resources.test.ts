@@ -1,7 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { describe, expect, it } from 'vitest';
 import { ROUTES } from '../../lib/api/routes.ts';
-import { claim, definition, names, served, user, vpc } from './served.ts';
+import { claim, composition, definition, names, served, user, vpc } from './served.ts';
 
 describe('reading', () => {
   it('takes a kind in any case, singular or plural, with or without its group', async () => {
@@ -81,7 +81,38 @@ describe('reading', () => {
   );
 });
 
+describe('POST /v1/status', () => {
+  it('never calls a claim clean between a new revision and its rollout', async () => {
+    const { call, world } = served();
+    await world.apply(definition, composition, claim('a', 'team'));
+    await world.apply(claim('manual', 'team', { path: '/', compositionUpdatePolicy: 'Manual' }));
+    const keys = await Promise.all(
+      ['Composition/logins', 'Login/team/a', 'Login/team/manual'].map((name) => world.keyOf(name)),
+    );
+    const allClean = async () =>
+      (await call('POST', '/v1/status', { keys })).body.items.every((item) => item.sync === 'clean');
+    const edited: any = structuredClone(composition);
+    edited.spec.resources.push({ ...edited.spec.resources[0], name: 'second' });
+    await world.put(edited);
+    while (world.count('CreateUser') < 3) {
+      expect(await allClean()).toBe(false);
+      expect(await world.step()).toBe(true);
+    }
+    await world.settle();
+    expect(await allClean()).toBe(true);
+  });
+});
+
 describe('requests', () => {
+  it('never moves on to a namesake in the default namespace when a DELETE is repeated', async () => {
+    const { call, world } = served();
+    await world.apply(claim('a'), claim('a', 'default'));
+    expect((await call('DELETE', '/v1/resources/login/a')).status).toBe(200);
+    await world.settle();
+    expect((await call('DELETE', '/v1/resources/login/a')).status).toBe(404);
+    expect(await world.keys()).toEqual(['Login.example.org/default/a']);
+  });
+
   it('approves only the change whose digest is given', async () => {
     const { call, world } = served();
     const approve = (body?: any) => call('POST', '/v1/resources/vpc/main/approve', body);
