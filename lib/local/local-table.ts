@@ -69,7 +69,6 @@ export async function openLocalTable(path?: string): Promise<LocalTable> {
     endpoint: 'http://127.0.0.1',
     credentials: { accessKeyId: 'local', secretAccessKey: 'local' },
     requestHandler: { httpAgent: new Agent({ keepAlive: true, maxSockets: 32, socketPath } as object) },
-    cacheMiddleware: true,
   });
   const release = (): void => {
     client.destroy();
