@@ -45,13 +45,6 @@ export function historyLines({ time, type, message, principal, call, changes = [
 /** What is unsafe for a terminal ends up inside double quotes, where escaping it keeps its meaning. */
 export async function serialised(value: unknown, format: 'json' | 'yaml'): Promise<string[]> {
   if (format === 'json') return JSON.stringify(value, undefined, 2).split('\n');
-  const { Document, visit } = await import('yaml');
-  const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
-  visit(document, {
-    Scalar(_key, node) {
-      const text = String(node.value).replaceAll('\n', '');
-      if (printable(text) !== text) node.type = 'QUOTE_DOUBLE';
-    },
-  });
-  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).replace(/\n$/, '').split('\n');
+  const { yamlText } = await import('./yaml-text.ts');
+  return yamlText(value).replace(/\n$/, '').split('\n');
 }

@@ -35,7 +35,7 @@ async function review(target: Target, { yes }: Options, { client, terminal }: Se
   const { approval, differences, sync } = resource.status;
   const name = shortKey(keyOf(resource));
   if (!approval) throw new Failure(`${name} is ${sync}, and has no change that waits for approval`);
-  terminal.print([`${name} waits for approval to ${approval.summary}`, ...indented(differences.map(differenceLine))]);
+  terminal.print([`${name} waits for approval: ${approval.summary}`, ...indented(differences.map(differenceLine))]);
   if (!yes && terminal.canAsk && !(await terminal.confirm('Approve?'))) throw new Failure('nothing was approved');
   return approval.digest;
 }
