@@ -107,6 +107,6 @@ export interface Reference {
   literalOnly?: true;
   /** AWS deletes the target even while this names it, so this does not hold up the target's replacement. */
   loose?: true;
-  /** Creating or deleting this changes the target's outputs, so the target is looked at again. */
+  /** Creating or deleting this, or changing the field, changes the target's outputs, so the target is looked at again. */
   alters?: true;
 }

@@ -20,7 +20,9 @@ export function writesOf({ world }: KindStage): string[] {
 export function checkCalls(stage: KindStage, withNeeds = false): void {
   const involved = kinds.filter(
     ({ kind }) =>
-      kind === stage.kind.kind || (withNeeds && [...stage.needs.values()].some((need) => need.kind === kind)),
+      kind === stage.kind.kind ||
+      stage.kind.references.some((site) => site.alters && site.kind === kind) ||
+      (withNeeds && [...stage.needs.values()].some((need) => need.kind === kind)),
   );
   const declared = new Set(involved.flatMap((kind) => kind.actions));
   const made = stage.world.calls

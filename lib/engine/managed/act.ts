@@ -1,7 +1,7 @@
 import { classify } from '../../aws/failures.ts';
 import { digest as digestOf } from '../../model/digest.ts';
 import type { Json } from '../../model/json.ts';
-import type { Created, EntryChanges, Target } from '../../model/kind.ts';
+import type { Created, EntryChanges, ReferenceSite, Target } from '../../model/kind.ts';
 import { lookAt } from '../../model/message.ts';
 import { OWNER_TAG } from '../../model/owner.ts';
 import type { External, Failure, State, Values } from '../../model/record.ts';
@@ -73,8 +73,7 @@ export class Performer {
     ) {
       this.#set({ secret: undefined });
     }
-    const existential = action.type === 'create' || action.type === 'delete';
-    if (existential && kind.references.some((site) => site.alters)) this.#wakeTargets();
+    this.#wakeAltered(action);
     return this.#state;
   }
 
@@ -303,6 +302,21 @@ export class Performer {
   /** AWS does not know something that we referred to, so its own pass may have work to do. */
   #wakeTargets(): void {
     this.#session.send(...lookAt(Object.keys(this.#state.holds ?? {}).map((key) => ({ key, cause: 'retry' }))));
+  }
+
+  /** The targets, present and former, whose outputs this action changes. */
+  #wakeAltered(action: Action): void {
+    const { kind, record } = this.#facts;
+    const touches = ({ field }: ReferenceSite): boolean =>
+      action.type === 'update'
+        ? action.edits.some((edit) => edit.gaps.some((gap) => gap.field === field))
+        : action.type === 'create' || action.type === 'delete';
+    const paths = kind.references.filter((site) => site.alters && touches(site)).map((site) => site.path);
+    const keys = [record.state, this.#state]
+      .flatMap(({ choices = {} }) => Object.entries(choices))
+      .filter(([path]) => paths.includes(path.replace(/\[\d+\]/g, '[]')))
+      .flatMap(([, chosen]) => chosen.map(({ key }) => key));
+    this.#session.send(...lookAt([...new Set(keys)].map((key) => ({ key, cause: 'retry' }))));
   }
 
   #culprit(): { principal: string | undefined; call: string | undefined; callTime: string | undefined } {

@@ -12,7 +12,7 @@ import { fieldsOf } from '../field.ts';
 import { setOf, text } from '../value-types.ts';
 import { describing } from './describe.ts';
 import { matchingOwners, onlyOwn } from './matching.ts';
-import { setChanges } from './set-changes.ts';
+import { refuseAcrossVpcs, setChanges } from './set-changes.ts';
 import { TAG_ACTIONS, tagOnCreate, withTagSpecifications } from './tagging.ts';
 import { TRANSIT_PHASES, toggle } from './transit.ts';
 
@@ -38,8 +38,9 @@ function optionsOf(values: Partial<SpecOf<typeof fields>>): CreateTransitGateway
   };
 }
 
-const modify: UpdateOf<Attachment, typeof fields> = ({ cloud, id, observed, changed }) => {
+const modify: UpdateOf<Attachment, typeof fields> = ({ cloud, id, observed, spec, changed }) => {
   const [AddSubnetIds, RemoveSubnetIds] = setChanges(observed.SubnetIds, changed.subnetIds);
+  refuseAcrossVpcs(observed.VpcId, spec.vpcId, AddSubnetIds);
   return cloud.ec2.send(
     new ModifyTransitGatewayVpcAttachmentCommand({
       TransitGatewayAttachmentId: id,

@@ -21,7 +21,7 @@ import { flag, oneOf, setOf, text } from '../value-types.ts';
 import { describing } from './describe.ts';
 import { addressesToSend, readAddresses, subnetAddress } from './endpoint-addresses.ts';
 import { toSdk } from './sdk-names.ts';
-import { setChanges } from './set-changes.ts';
+import { refuseAcrossVpcs, setChanges } from './set-changes.ts';
 import { TAG_ACTIONS, tagOnCreate, withTagSpecifications } from './tagging.ts';
 import { throwIfUnsuccessful } from './unsuccessful.ts';
 
@@ -35,6 +35,8 @@ const readPolicy: Read<string, VpcEndpoint> = ({ PolicyDocument }, { desired }) 
   !PolicyDocument || (desired === undefined && sameJson(canonicalPolicy(PolicyDocument), canonicalPolicy(FULL_ACCESS)))
     ? undefined
     : PolicyDocument;
+
+const describeEndpoints = describing(paginateDescribeVpcEndpoints, (page) => page.VpcEndpoints, 'vpc-endpoint-id');
 
 const groupsOf = ({ Groups = [] }: VpcEndpoint): string[] => Groups.flatMap((group) => group.GroupId ?? []);
 
@@ -97,7 +99,7 @@ function dnsOptionsOf(values: Partial<SpecOf<typeof fields>>): DnsOptionsSpecifi
 }
 
 /** One call, since the endpoint takes no other while it carries one out. */
-const modify: UpdateOf<VpcEndpoint, typeof fields> = async ({ cloud, id, observed, changed }) => {
+const modify: UpdateOf<VpcEndpoint, typeof fields> = async ({ cloud, id, observed, spec, changed }) => {
   const groups =
     changed.securityGroupIds?.length === 0 ? await defaultGroups(cloud, observed) : changed.securityGroupIds;
   const addresses =
@@ -105,6 +107,7 @@ const modify: UpdateOf<VpcEndpoint, typeof fields> = async ({ cloud, id, observe
   const [AddRouteTableIds, RemoveRouteTableIds] = setChanges(observed.RouteTableIds, changed.routeTableIds);
   const [AddSubnetIds, RemoveSubnetIds] = setChanges(observed.SubnetIds, changed.subnetIds);
   const [AddSecurityGroupIds, RemoveSecurityGroupIds] = setChanges(groupsOf(observed), groups);
+  refuseAcrossVpcs(observed.VpcId, spec.vpcId, AddRouteTableIds ?? AddSubnetIds ?? AddSecurityGroupIds);
   return cloud.ec2.send(
     new ModifyVpcEndpointCommand({
       VpcEndpointId: id,
@@ -145,13 +148,18 @@ export const vpcEndpoint = defineKind({
   fields,
   references: {
     vpcId: 'VPC',
-    routeTableIds: 'RouteTable',
+    routeTableIds: { kind: 'RouteTable', alters: true },
     subnetIds: 'Subnet',
     securityGroupIds: 'SecurityGroup',
     'subnetConfigurations[].subnetID': { kind: 'Subnet', literalOnly: true },
   },
   tagging: specified.tagging,
-  observe: describing(paginateDescribeVpcEndpoints, (page) => page.VpcEndpoints, 'vpc-endpoint-id'),
+  // A page holds 1,000 endpoints, so ids are picked out of a listing: moto, as a stand-in for AWS, cannot filter by id.
+  async observe(cloud, query) {
+    if (query.by !== 'id') return describeEndpoints(cloud, query);
+    const ids = new Set<string | undefined>(query.values);
+    return (await describeEndpoints(cloud, { by: 'all' })).filter((endpoint) => ids.has(endpoint.VpcEndpointId));
+  },
   summarize: (endpoint: VpcEndpoint) => ({
     id: present(endpoint.VpcEndpointId, 'endpoint id'),
     phase: PHASES[present(endpoint.State, 'state').toLowerCase()] ?? 'unavailable',
