@@ -1,10 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { build } from 'esbuild';
 import { describe, expect, it, vi } from 'vitest';
 import { createSigner } from '../../lib/cli/signing.ts';
 import { Transport } from '../../lib/cli/transport.ts';
+import { NODE_BUNDLE } from '../../scripts/bundle-functions.ts';
 import { user } from '../api/served.ts';
 import { shell, yaml } from './shell.ts';
 
@@ -66,13 +69,21 @@ describe('the process', () => {
     expect([...loaded].filter((path) => /^(zod|yaml|hono|log-update|@aws|@smithy|lib\/engine)/.test(path))).toEqual([]);
   });
 
-  it('finishes an apply, quietly, when its pipe is closed', { timeout: 30_000 }, async () => {
-    const { world, endpoint } = await shell();
-    const words = ['--import', 'tsx', 'lib/local/main.ts', 'apply', '-f', '-', '--endpoint', endpoint];
-    const child = spawn(process.execPath, words);
+  it('works once bundled, and finishes an apply quietly when its pipe is closed', { timeout: 30_000 }, async () => {
+    const { world, endpoint, folder, write } = await shell();
+    const contents = `import { main } from './main.ts';
+      import { createProgram } from './program.ts';
+      await main(createProgram());`;
+    await build({ ...NODE_BUNDLE, stdin: { contents, resolveDir: 'lib/cli' }, splitting: true, outdir: folder });
+    write('package.json', '{"type": "module"}');
+    const entry = join(folder, readdirSync(folder).find((name) => /^stdin\.m?js$/.test(name))!);
+    const start = (...words: string[]) => spawn(process.execPath, [entry, '--endpoint', endpoint, ...words]);
+
+    const child = start('apply', '-f', '-');
     child.stdout.destroy();
     child.stdin.end(yaml(...Array.from({ length: 501 }, (_, at) => user(`u${at}`))));
     const [errors, [code]] = await Promise.all([text(child.stderr), once(child, 'exit')]);
     expect([code, errors, (await world.keys()).length]).toEqual([0, '', 501]);
+    expect(await text(start('get', 'user/u500', '-o', 'yaml').stdout)).toContain('name: u500');
   });
 });
