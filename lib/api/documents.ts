@@ -16,9 +16,9 @@ export interface Identity {
 
 const LONGEST_NAME = 253;
 
-/** Every built-in group is one of Crossplane's, and no definition's group is. */
+/** Every built-in group is one of Crossplane's, and no definition's group is, but for that of Crossplane's guides. */
 export function isCustomGroup(group: string): boolean {
-  return !/(^|\.)crossplane\.io$/.test(group);
+  return !/(^|(?<!example)\.)crossplane\.io$/.test(group);
 }
 
 /** `defaultNamespace` is for claims and composites that name none. */

@@ -8,6 +8,7 @@ import { addDescribe } from './commands/describe.ts';
 import { addGet } from './commands/get.ts';
 import { addHistory } from './commands/history.ts';
 import { addPauseAndResume } from './commands/pause.ts';
+import { addTree } from './commands/tree.ts';
 import { addWait } from './commands/wait.ts';
 import { Failure } from './failure.ts';
 import { notEmpty } from './options.ts';
@@ -19,6 +20,7 @@ const COMMANDS: AddCommand[] = [
   addApply,
   addGet,
   addDescribe,
+  addTree,
   addHistory,
   addWait,
   addApprove,

@@ -1,32 +1,29 @@
 import type { Assessment, PassContext } from '../../engine/driver.ts';
 import { secretName } from '../../engine/secrets.ts';
-import { viewOf } from '../../engine/view.ts';
 import { quote } from '../../manifest/wording.ts';
 import type { JsonObject } from '../../model/json.ts';
-import { parseKey, shortKey, typeOfKey } from '../../model/key.ts';
+import { parseKey, shortKey } from '../../model/key.ts';
 import { topics } from '../../model/message.ts';
 import type { ResourceRecord } from '../../model/record.ts';
-import { isReady } from '../../model/status.ts';
 import { merge } from '../../model/values.ts';
 import { connectionDetails } from '../render/connection.ts';
 import { derivedUid } from '../render/identity.ts';
-import { CLAIM_NAME_LABEL, CLAIM_NAMESPACE_LABEL, COMPOSITE_LABEL, TEMPLATE_ANNOTATION } from '../render/metadata.ts';
+import { CLAIM_NAME_LABEL, CLAIM_NAMESPACE_LABEL, COMPOSITE_LABEL } from '../render/metadata.ts';
 import { type RenderedChild, render } from '../render/render.ts';
 import type { Composition } from '../schema/composition.ts';
-import { assessChildren, type Declared, type Wanted } from './children.ts';
+import { assessChildren, type Wanted } from './children.ts';
 import { claimNamedBy } from './claim.ts';
+import { declare, mapValues, type Observed, objectOf, observe } from './declare.ts';
 import { type Family, halt, holding, notReady } from './family.ts';
-import { type Checked, describeProblems, showing } from './instance.ts';
+import { type Checked, showing } from './instance.ts';
 import { notesOf } from './notes.ts';
-import { awaitedFeed, earlierOutputs, type Feed, missingFeeds, objectAt } from './outputs.ts';
+import { missingFeeds, objectAt, withStandIns } from './outputs.ts';
 import { compositionIn } from './revision.ts';
 import { type Publication, secretOf } from './secret.ts';
 import { chooseComposition, chooseRevision } from './selection.ts';
-import { admitChild, exportedChildren } from './takeover.ts';
+import { exportedChildren } from './takeover.ts';
 import { DEFINITION, typeOf } from './types.ts';
 import { ancestorsOf, DEEPEST_NESTING } from './usage.ts';
-
-type Observed = Map<string, ResourceRecord>;
 
 const LINEAGE_LABELS = [COMPOSITE_LABEL, CLAIM_NAME_LABEL, CLAIM_NAMESPACE_LABEL];
 
@@ -49,61 +46,6 @@ async function refuseNesting(
   const outer = (await ancestorsOf(store, record)).flatMap((ancestor) => notesOf(ancestor).choice?.name ?? []);
   if (outer.includes(name)) return `Composition/${name} composes itself, which would never end.`;
   return outer.length >= DEEPEST_NESTING ? `Composites may be nested at most ${DEEPEST_NESTING} deep.` : undefined;
-}
-
-/** Each template's record. One of another type is no longer that template's. */
-function observe({ record, children }: Family, exported: Observed, { templates }: Composition): Observed {
-  const slots = new Map(Object.entries(record.state.children ?? {}));
-  const all = [...children.values()];
-  return new Map(
-    templates.flatMap(({ name, base }): [string, ResourceRecord][] => {
-      const fits = (child: ResourceRecord | undefined): boolean =>
-        child !== undefined && typeOfKey(child.key) === typeOf(base);
-      const child =
-        [children.get(slots.get(name) ?? ''), exported.get(name)].find(fits) ??
-        all.find((dropped) => dropped.annotations[TEMPLATE_ANNOTATION] === name && fits(dropped));
-      return child ? [[name, child]] : [];
-    }),
-  );
-}
-
-/** As patches read it. A version or generation would make each write of the child call for another. */
-function objectOf(child: ResourceRecord, { catalog }: PassContext): JsonObject {
-  const view = viewOf(child, catalog);
-  return { ...view, metadata: { ...view.metadata, resourceVersion: undefined, generation: undefined } };
-}
-
-function mapValues<From, To>(map: Map<string, From>, convert: (value: From) => To): Map<string, To> {
-  return new Map([...map].map(([key, value]) => [key, convert(value)]));
-}
-
-async function declare(
-  child: RenderedChild,
-  { children }: Family,
-  observed: Observed,
-  feeds: Map<string, Feed[]>,
-  context: PassContext,
-): Promise<Declared | { failure: string }> {
-  const slot = child.template;
-  const known = observed.get(slot);
-  const waits = (why: string): Declared => ({
-    slot,
-    existing: known,
-    waitingFor: `Resource ${quote(slot)} waits: ${why}.`,
-  });
-  const waitsOn = ({ path, from }: Feed): Declared => waits(`${path} is not set yet, and comes from ${quote(from)}`);
-  if ('waitingFor' in child) return waits(child.waitingFor);
-  const admitted = await admitChild(child.manifest, known, context);
-  if ('problems' in admitted) {
-    const [feed] = feeds.get(slot) ?? [];
-    const incomplete = admitted.problems.every(({ message }) => message.startsWith('this field is required'));
-    const coming = feeds.get(slot)?.find(({ from }) => !isReady(observed.get(from)?.status));
-    const awaited = coming ?? (incomplete ? feed : undefined);
-    return awaited ? waitsOn(awaited) : { failure: `resource ${quote(slot)}: ${describeProblems(admitted.problems)}` };
-  }
-  const existing = known?.key === admitted.key ? known : children.get(admitted.key);
-  const awaited = existing ? undefined : awaitedFeed(slot, admitted.key, feeds, observed);
-  return awaited ? waitsOn(awaited) : { slot, existing, admitted };
 }
 
 /** A composite of a claim keeps its details even if no namespace is named for them, since the claim reads them there. */
@@ -181,10 +123,9 @@ export async function assessComposite(given: Family, checked: Checked, context: 
   const observed = observe(family, exported, composition);
   const imported = notesOf(record).imported || exported.size > 0;
   const uid = uidOf(record, imported);
-  const settled = composition.templates.every((template) => isReady(observed.get(template.name)?.status));
-  const earlier = settled ? {} : earlierOutputs(record);
+  const completed = (object: JsonObject): JsonObject => withStandIns(object, record, composition.templates, observed);
   const metadata = { name, namespace, uid, labels, annotations: record.annotations };
-  const composite = merge(earlier, { apiVersion: record.apiVersion, kind, metadata, spec: checked.whole });
+  const composite = completed({ apiVersion: record.apiVersion, kind, metadata, spec: checked.whole });
   const rendered = render({
     composite,
     composition,
@@ -195,14 +136,14 @@ export async function assessComposite(given: Family, checked: Checked, context: 
 
   if (composition.templates.some(({ base }) => !context.catalog.drivers.has(typeOf(base))))
     await context.subscribe(topics.type(DEFINITION));
-  const feeds = missingFeeds(composition.templates, merge(composite, rendered.compositePatch));
+  const outputs = completed(rendered.compositePatch);
+  const feeds = missingFeeds(composition.templates, merge(composite, outputs));
   const outcomes = await Promise.all(
     rendered.children.map((child) => declare(child, family, observed, feeds, context)),
   );
   const invalid = outcomes.find((outcome) => 'failure' in outcome);
   if (invalid) return failed(invalid.failure);
 
-  const outputs = merge(earlier, rendered.compositePatch);
   const behind = latest.name !== revision.name;
   const compositionRevision = { composition: chosen.choice?.name, ...revision, latest: behind ? latest : undefined };
   const wanted: Wanted = {

@@ -3,6 +3,9 @@ import { isObject, type JsonObject } from '../../model/json.ts';
 import type { Key } from '../../model/key.ts';
 import type { ResourceRecord } from '../../model/record.ts';
 import { isReady } from '../../model/status.ts';
+import { Budget } from '../render/budget.ts';
+import { attempt } from '../render/failure.ts';
+import { writePath } from '../render/field-path.ts';
 import type { Template } from '../schema/template.ts';
 import { overlap } from './bases.ts';
 import { notesOf } from './notes.ts';
@@ -10,10 +13,31 @@ import { notesOf } from './notes.ts';
 /** An input of one template's patch that another template's patch has yet to write to the composite. */
 export type Feed = { path: string; from: string };
 
-/** What the patches to the composite wrote last time. It stands in while a child is re-created, so nothing is undone. */
-export function earlierOutputs(record: ResourceRecord): JsonObject {
-  const { children: _, compositionRevision: __, ...status } = record.status.details ?? {};
-  return { ...notesOf(record).patched, status };
+/**
+ * Fills what `object` lacks with the last outputs of children that are being created again, so that nothing that
+ * was patched from them is undone meanwhile.
+ */
+export function withStandIns(
+  object: JsonObject,
+  record: ResourceRecord,
+  templates: Template[],
+  observed: Map<string, ResourceRecord>,
+): JsonObject {
+  const earlier = { ...notesOf(record).patched, status: record.status.details };
+  const isAway = (child: ResourceRecord | undefined): boolean =>
+    !isReady(child?.status) && child?.state.external?.progress !== 'usable';
+  const paths = templates
+    .filter(({ name }) => isAway(observed.get(name)))
+    .flatMap(({ toComposite }) => toComposite.map(({ to }) => to.segments));
+  const filled = structuredClone(object);
+  const budget = new Budget();
+  for (const path of paths) {
+    const value = valueAt(earlier, path) ?? null;
+    // An output whose shape has since changed has no place to stand in.
+    if (value !== null && (valueAt(filled, path) ?? null) === null)
+      attempt(() => writePath(filled, path, value, budget));
+  }
+  return filled;
 }
 
 /** For each template, the inputs that it lacks and a sibling provides. */
