@@ -54,6 +54,12 @@ export async function expectQuiet(stage: KindStage): Promise<void> {
   quiet('a second pass');
   checkCalls(stage);
   await world.sweep();
+  // A need's outputs may list what this resource added to it, and the first sweep is when that is read.
+  const { key } = await stage.record();
+  if (world.tableWrites.length > 0 && !world.tableWrites.some((item) => item.endsWith(key))) {
+    world.tableWrites.length = 0;
+    await world.sweep();
+  }
   quiet('a sweep');
   checkCalls(stage, true);
 }

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import { type ClientOptions, isRead } from '../../lib/aws/clouds.ts';
+import { type ClientOptions, Clouds, isRead } from '../../lib/aws/clouds.ts';
+import type { Sandbox } from '../../lib/local/sandbox/index.ts';
 import type { VirtualOptions } from '../../lib/local/virtual-runtime.ts';
 import { MINUTE, World } from '../support/world.ts';
 import type { Stage } from './fixture.ts';
@@ -13,20 +14,32 @@ export interface TestCloud {
   suffix(): string;
   /** An installation with an empty table. With `beside`, it sees the same account as that one. */
   open(options: VirtualOptions, beside?: World): World;
-  outsider(world: World): ClientOptions;
+  outsider(world: World): Clouds;
 }
 
 const DUMMY = { accessKeyId: 'testing', secretAccessKey: 'testing' };
+
+/** The sandbox that the outsider is in. Tests run one at a time, and clients are costly to make. */
+let visited: Sandbox;
+
+/** Its calls meet no fault and no lag, so what it reads is the sandbox's own state. */
+const sandboxOutsider = new Clouds(new World().engine.installation, {
+  credentials: DUMMY,
+  prepare(client: any) {
+    const service = client.config.serviceId.replace(' ', '').toLowerCase();
+    client.send = async ({ schema, input }) =>
+      visited.call(service, schema[2], input, { region: await client.config.region() });
+  },
+});
 
 export const sandboxCloud: TestCloud = {
   name: 'sandbox',
   suffix: () => 'x',
   open: (options, beside) => new World({ ...options, sandbox: beside?.sandbox, time: beside?.time }),
-  outsider: ({ sandbox, engine }) => ({
-    credentials: DUMMY,
-    prepare: (client) =>
-      void sandbox.attach(client, { principal: `arn:aws:iam::${engine.installation.account}:user/outsider` }),
-  }),
+  outsider({ sandbox }) {
+    visited = sandbox;
+    return sandboxOutsider;
+  },
 };
 
 /** Waits for what is due, where a virtual clock would jump. */
@@ -60,7 +73,7 @@ async function remoteCloud(name: 'moto' | 'aws', region: string, clients: Client
   return {
     name,
     suffix: () => `trueup${randomBytes(4).toString('hex')}`,
-    outsider: () => clients,
+    outsider: ({ engine }) => new Clouds(engine.installation, clients),
     open(options, beside) {
       const prepare = (client: any) =>
         client.middlewareStack.add(

@@ -1,5 +1,4 @@
 import { DeleteSecretCommand } from '@aws-sdk/client-secrets-manager';
-import { Clouds } from '../../lib/aws/clouds.ts';
 import { unlessMissing } from '../../lib/aws/failures.ts';
 import { createCatalog } from '../../lib/composition/catalog.ts';
 import { pairEntries } from '../../lib/engine/managed/compare.ts';
@@ -54,9 +53,8 @@ export class KindStage {
     this.fixture = fixture;
     this.world = world;
     this.#cloud = cloud;
-    const { installation } = world.engine;
-    const { account, region } = installation;
-    const at = new Clouds(installation, cloud.outsider(world)).open();
+    const { account, region } = world.engine.installation;
+    const at = cloud.outsider(world).open();
     const regional = at({ account, region, roles: [] });
     this.#outsider = kind.global ? at({ account, region: GLOBAL, roles: [] }) : regional;
     const suffix = cloud.suffix();
@@ -104,13 +102,28 @@ export class KindStage {
       await this.world.apply(added);
       const unclean = await this.world.unclean();
       if (unclean.length > 0) throw new Error(`The needs are not clean:\n${unclean.join('\n')}`);
-      for (const [need, { kind, metadata }] of this.needs)
-        this.#statuses.set(need, await this.world.status(`${kind}/${metadata.name}`));
+      await this.readNeeds();
       Object.assign(this.given.made, await prepare?.(this.given));
     }
     await this.world.settle();
     this.created.length = 0;
     this.world.forgetCalls();
+  }
+
+  async readNeeds(): Promise<void> {
+    for (const [need, { kind, metadata }] of this.needs) {
+      const status = await this.world.status(`${kind}/${metadata.name}`);
+      if (status?.externalName) this.#statuses.set(need, status);
+    }
+  }
+
+  /** The same stage in a copy of its world. */
+  copyTo(world: World): KindStage {
+    const copy = new KindStage(this.#cloud, this.kind, this.fixture, world);
+    for (const [need, manifest] of this.needs) copy.needs.set(need, manifest);
+    for (const [need, status] of this.#statuses) copy.#statuses.set(need, status);
+    Object.assign(copy.given.made, this.given.made);
+    return copy;
   }
 
   /** The base spec with a sample's first or second value. */

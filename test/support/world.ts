@@ -142,10 +142,15 @@ export class World extends VirtualRuntime {
     await this.settle();
   }
 
-  async approve(name: string): Promise<void> {
+  /** Approves the change that waits, and runs nothing. A refusal throws. */
+  async markApproved(name: string): Promise<void> {
     accepted(
       await requestApproval(await this.keyOf(name), (await this.status(name)).approval?.digest, AUTHOR, this.engine),
     );
+  }
+
+  async approve(name: string): Promise<void> {
+    await this.markApproved(name);
     await this.settle();
   }
 
