@@ -75,6 +75,8 @@ export interface Assessment {
   wake?: number | 'poll' | 'recheck' | undefined;
   /** The record's approval has been used, or is for a change that is no longer the one pending. */
   spendsApproval?: boolean | undefined;
+  /** The resources whose outputs show this one. They are looked at again once a read shows it changed. */
+  shownBy?: Key[] | undefined;
   /** Keeps the edges that the record has, as well as those subscribed to. */
   keepsEdges?: boolean | undefined;
   /** An outside change that this assessment is the first to see. */

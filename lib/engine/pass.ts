@@ -1,5 +1,6 @@
 import type { Cloud, Place } from '../model/cloud.ts';
-import type { Envelope, Wakeup } from '../model/message.ts';
+import { sameJson } from '../model/json.ts';
+import { type Envelope, lookAt, type Wakeup } from '../model/message.ts';
 import type { Telemetry } from '../model/ports.ts';
 import type { Operation, ResourceRecord } from '../model/record.ts';
 import type { Brake } from '../store/store.ts';
@@ -52,6 +53,8 @@ export async function runPass(wakeup: Wakeup, invocation: Invocation): Promise<S
     if (!tidying) throw await leave(ledger);
     await ledger.conclude(assessment, tidying);
     reportDrift(assessment, ledger, wakeup, invocation);
+    if (assessment.finished || !quiet || !sameJson(stored.status, ledger.record.status))
+      invocation.send(...lookAt((assessment.shownBy ?? []).map((key) => ({ key, cause: 'retry' }))));
     reportOutcome(stored, assessment, ledger, invocation);
     // An event can come before reads show the change that it tells of.
     return assessment.wake ?? (quiet && wakeup.cause === 'event' ? 'recheck' : undefined);

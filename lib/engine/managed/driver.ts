@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Key } from '../../model/key.ts';
 import type { Kind } from '../../model/kind.ts';
 import type { ResourceRecord } from '../../model/record.ts';
 import { merge, nest } from '../../model/values.ts';
@@ -22,6 +23,13 @@ export async function decideFor(
   return { facts, decision: decide({ ...facts, dependants: await readDependants(facts, context) }) };
 }
 
+function alteredTargets({ references }: Kind, { desire }: Facts): Key[] {
+  const paths = references.filter((site) => site.alters).map((site) => site.path);
+  return Object.entries(desire.choices)
+    .filter(([path]) => paths.includes(path.replace(/\[\d+\]/g, '[]')))
+    .flatMap(([, chosen]) => chosen.map(({ key }) => key));
+}
+
 /** The one driver for every kind of AWS resource. */
 export function managedDriver(kind: Kind): Driver {
   let schema: z.ZodType<ManagedSpec> | undefined;
@@ -36,7 +44,7 @@ export function managedDriver(kind: Kind): Driver {
     async assess(record, context) {
       const { facts, decision } = await decideFor(kind, record, context);
       const { action, ...assessment } = decision;
-      if (!action) return assessment;
+      if (!action) return { ...assessment, shownBy: alteredTargets(kind, facts) };
       const bookkeeping = action.type === 'record' || action.type === 'bind';
       const summary = summaryOf(action, facts);
       return {
