@@ -37,6 +37,9 @@ const CLASSES: [RegExp, FailureClass][] = [
   [/^InvalidInput:.*has been taken/, 'exists'],
   // The kinds make room first, so these mean that IAM has not caught up yet.
   [/^LimitExceeded:.*(up to 5 versions|InstanceSessionsPerInstanceProfile)/, 'blocked'],
+  // Another spec may be about to add the range, attach the gateway, or let go of the subnet or the VPC.
+  [/^(InvalidSubnet\.Range|Gateway\.NotAttached):|^InvalidParameterValue:.*belong to different networks/, 'missing'],
+  [/^Resource\.AlreadyAssociated:|^InvalidParameterValue:.*already has an internet gateway/, 'blocked'],
   // These come as 5xx, yet are a clear no.
   [/^(Server\.)?Insufficient\w*Capacity:/, 'refused'],
 ];

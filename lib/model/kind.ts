@@ -132,7 +132,7 @@ export interface Behaviour<Observed, Spec> {
   /** One batch of reads. What does not exist is left out, and a failed read throws. */
   observe(cloud: Cloud, query: Query): Promise<Observed[]>;
   summarize(observed: Observed): Summary;
-  /** Exactly one call to AWS. What it cannot set is set by the updates afterwards. */
+  /** Exactly one write to AWS. What it cannot set is set by the updates afterwards. */
   create(creation: Creation<Spec>): Promise<Created>;
   /** `spec` is empty unless updates are allowed. */
   delete(target: Target<Observed>, spec: Partial<Spec>): Promise<unknown>;

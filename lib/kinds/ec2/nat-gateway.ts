@@ -3,9 +3,12 @@ import {
   DeleteNatGatewayCommand,
   type NatGateway,
   type NatGatewayState,
+  paginateDescribeInternetGateways,
   paginateDescribeNatGateways,
+  paginateDescribeSubnets,
 } from '@aws-sdk/client-ec2';
-import { present } from '../../aws/failures.ts';
+import { KnownFailure, present } from '../../aws/failures.ts';
+import type { Cloud } from '../../model/cloud.ts';
 import type { Phase } from '../../model/kind.ts';
 import { defineKind } from '../define.ts';
 import { fieldsOf } from '../field.ts';
@@ -21,6 +24,21 @@ const PHASES: Record<NatGatewayState, Phase> = {
   failed: 'gone',
 };
 
+const subnetsById = describing(paginateDescribeSubnets, (page) => page.Subnets, 'subnet-id');
+const gatewaysByVpc = describing(
+  paginateDescribeInternetGateways,
+  (page) => page.InternetGateways,
+  'attachment.vpc-id',
+);
+
+/** Without an internet gateway, AWS accepts a public NAT gateway and fails it minutes later. No field refers to one. */
+async function requireInternetGateway(cloud: Cloud, subnetId: string): Promise<void> {
+  const [subnet] = await subnetsById(cloud, { by: 'id', values: [subnetId] });
+  if (!subnet?.VpcId) throw new KnownFailure('missing', `AWS does not show the subnet ${subnetId}`);
+  if ((await gatewaysByVpc(cloud, { by: 'id', values: [subnet.VpcId] })).length === 0)
+    throw new KnownFailure('blocked', `A public NAT gateway needs an internet gateway, and ${subnet.VpcId} has none`);
+}
+
 const field = fieldsOf<NatGateway>();
 
 export const natGateway = defineKind({
@@ -30,7 +48,14 @@ export const natGateway = defineKind({
   description: 'A gateway through which private subnets reach other networks.',
   identity: 'token',
   deletedBy: 'DeleteNatGateway',
-  actions: ['ec2:CreateNatGateway', 'ec2:DescribeNatGateways', 'ec2:DeleteNatGateway', ...TAG_ACTIONS],
+  actions: [
+    'ec2:CreateNatGateway',
+    'ec2:DescribeNatGateways',
+    'ec2:DeleteNatGateway',
+    'ec2:DescribeSubnets',
+    'ec2:DescribeInternetGateways',
+    ...TAG_ACTIONS,
+  ],
   fields: {
     subnetId: field.replace(text, (gateway) => gateway.SubnetId, { required: true }),
     connectivityType: field.replace(oneOf('public', 'private'), (gateway) => gateway.ConnectivityType, {
@@ -41,7 +66,7 @@ export const natGateway = defineKind({
       (gateway) => gateway.NatGatewayAddresses?.find((address) => address.IsPrimary !== false)?.AllocationId,
     ),
   },
-  references: { subnetId: 'Subnet', allocationId: 'Address' },
+  references: { subnetId: 'Subnet', allocationId: { kind: 'Address', alters: true } },
   check(spec, has) {
     const isPrivate = spec.connectivityType === 'private';
     if (isPrivate !== has('allocationId')) return [];
@@ -78,6 +103,7 @@ export const natGateway = defineKind({
     },
   }),
   async create({ cloud, spec, tags, token }) {
+    if (spec.connectivityType !== 'private') await requireInternetGateway(cloud, spec.subnetId);
     const { NatGateway } = await cloud.ec2.send(
       new CreateNatGatewayCommand({
         SubnetId: spec.subnetId,

@@ -86,7 +86,7 @@ export const route = defineKind({
   actions: ROUTE_ACTIONS,
   fields,
   references: {
-    routeTableId: 'RouteTable',
+    routeTableId: { kind: 'RouteTable', alters: true },
     gatewayId: 'InternetGateway',
     natGatewayId: 'NATGateway',
     transitGatewayId: 'TransitGateway',

@@ -96,7 +96,7 @@ export const securityGroupRule = defineKind({
   parent: 'securityGroupId',
   actions: [...RULE_ACTIONS, 'ec2:DescribeSecurityGroupRules'],
   fields,
-  references: { securityGroupId: 'SecurityGroup', sourceSecurityGroupId: 'SecurityGroup' },
+  references: { securityGroupId: { kind: 'SecurityGroup', alters: true }, sourceSecurityGroupId: 'SecurityGroup' },
   check: ({ protocol, fromPort, toPort }, has) => [
     ...exactlyOneOf(has, PEERS),
     ...(protocol ? portProblems({ ipProtocol: protocol, fromPort, toPort }) : []),

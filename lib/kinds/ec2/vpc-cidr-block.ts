@@ -50,7 +50,7 @@ export const vpcCidrBlock = defineKind({
   parent: 'vpcId',
   actions: ['ec2:AssociateVpcCidrBlock', 'ec2:DescribeVpcs', 'ec2:DisassociateVpcCidrBlock'],
   fields,
-  references: { vpcId: 'VPC' },
+  references: { vpcId: { kind: 'VPC', alters: true } },
   check(spec, has) {
     const asks = (path: string): boolean =>
       path === 'amazonProvidedIpv6CidrBlock' ? spec.amazonProvidedIpv6CidrBlock === true : has(path);

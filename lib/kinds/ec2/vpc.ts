@@ -71,7 +71,7 @@ const fields = {
     derived: true,
   }),
   ipv6Pool: field.inPlace(text, poolBlock('pool'), { default: null, derived: true }),
-  ipv6CidrBlock: field.inPlace(cidr6, poolBlock('cidr'), { default: null, derived: true }),
+  ipv6CidrBlock: field.inPlace(cidr6, poolBlock('cidr'), { derived: true }),
 };
 
 type Update = UpdateOf<Vpc, typeof fields>;

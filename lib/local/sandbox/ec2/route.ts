@@ -1,8 +1,8 @@
-import type { CreateRouteRequest, EC2, Route } from '@aws-sdk/client-ec2';
+import type { CreateRouteRequest, EC2, ReplaceRouteRequest, Route } from '@aws-sdk/client-ec2';
 import type { Actions, Context } from '../core/context.ts';
 import { awsError } from '../core/errors.ts';
 import { Resource } from '../core/resource.ts';
-import { invalidValue, onlyOne, refuseUnmodelled } from './checks.ts';
+import { invalidValue, onlyOne } from './checks.ts';
 import { canonicalCidr, contains, parseCidr } from './cidr.ts';
 import { networkInterfaces } from './network-interface.ts';
 import { resourceOfId } from './resource.ts';
@@ -85,7 +85,8 @@ export function routesOf(context: Context, tableId: string, vpcId: string): Rout
       State: targetsOf(route).every((id) => carries(context, id, vpcId)) ? 'active' : 'blackhole',
     }),
   );
-  return [...local, ...added];
+  const redirected = new Set(added.map(destinationOf));
+  return [...local.filter((route) => !redirected.has(destinationOf(route))), ...added];
 }
 
 function destinationIn(input: CreateRouteRequest): Route {
@@ -126,19 +127,43 @@ function checkNotLocal(context: Context, vpcId: string, route: Route): void {
   const block = usableBlocks(vpcs.existing(context, vpcId).data).find((each) => contains(cidrOf(each), cidr));
   if (!block) return;
   if (block.cidr === text) throw awsError('RouteAlreadyExists', `The route identified by ${text} already exists.`);
-  const appliance = route.NetworkInterfaceId ?? route.NatGatewayId ?? route.GatewayId?.startsWith('vpce-');
   const filter = cidr.family === 4 ? 'cidr-block' : 'ipv6-cidr-block-association.ipv6-cidr-block';
-  if (appliance && subnets.find(context, filter, text).some(({ data }) => data.VpcId === vpcId)) return;
+  if (isAppliance(route) && subnets.find(context, filter, text).some(({ data }) => data.VpcId === vpcId)) return;
   throw invalidValue(
     `The destination CIDR block ${text} is equal to or more specific than one of this VPC's CIDR blocks.`,
   );
+}
+
+function isVpcRange(context: Context, input: CreateRouteRequest): boolean {
+  const { VpcId } = routeTables.require(context, input.RouteTableId).data;
+  const text = destinationOf(destinationIn(input));
+  return usableBlocks(vpcs.existing(context, VpcId).data).some((block) => block.cidr === text);
+}
+
+const isAppliance = (route: Route): boolean =>
+  Boolean(route.NetworkInterfaceId ?? route.NatGatewayId ?? route.GatewayId?.startsWith('vpce-'));
+
+/** A local route is stored only while it leads to an appliance. */
+function replaceLocalRoute(context: Context, input: ReplaceRouteRequest): object {
+  const { id: tableId, data } = routeTables.require(context, input.RouteTableId);
+  const destination = destinationIn(input);
+  const id = routeId(tableId, destination);
+  if (input.LocalTarget) {
+    if (routes.get(context, id)) routes.remove(context, id);
+    return {};
+  }
+  const route: Route = { ...destination, ...targetIn(context, input, data.VpcId ?? ''), Origin: 'CreateRouteTable' };
+  if (!isAppliance(route)) throw invalidValue('A local route can lead only to an interface, NAT gateway or endpoint.');
+  if (routes.get(context, id)) routes.update(context, id, { route });
+  else routes.create(context, id, { tableId, route });
+  return {};
 }
 
 function requireRoute(context: Context, input: CreateRouteRequest): string {
   const table = routeTables.require(context, input.RouteTableId);
   const destination = destinationIn(input);
   const text = destinationOf(destination);
-  if (usableBlocks(vpcs.existing(context, table.data.VpcId).data).some((block) => block.cidr === text)) {
+  if (isVpcRange(context, input)) {
     throw invalidValue(`cannot remove local route ${text} in route table ${table.id}`);
   }
   const { id, data } = routes.require(context, routeId(table.id, destination));
@@ -169,7 +194,8 @@ export const routeActions: Actions<EC2> = {
   },
 
   ReplaceRoute(input, context) {
-    refuseUnmodelled(context, input, 'LocalTarget');
+    if (isVpcRange(context, input)) return replaceLocalRoute(context, input);
+    if (input.LocalTarget) throw invalidValue("Only a route for one of the VPC's CIDR blocks can be local.");
     const [tableId, route] = requestedRoute(context, input);
     if (!routes.get(context, routeId(tableId, route))) {
       throw invalidValue(
