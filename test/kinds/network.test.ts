@@ -62,6 +62,21 @@ describe('VPCs and subnets', () => {
     expect(await world.status('VPC/main')).toBeUndefined();
   });
 
+  test('whatever else keeps a VPC from being deleted is named', async () => {
+    const world = await networkWith();
+    const VpcId = await world.id('VPC/main');
+    const { InternetGatewayId } = (await ec2(world, 'CreateInternetGateway')).InternetGateway;
+    await ec2(world, 'AttachInternetGateway', { InternetGatewayId, VpcId });
+    await ec2(world, 'CreateSubnet', { VpcId, CidrBlock: '10.0.1.0/24' });
+    await ec2(world, 'CreateRouteTable', { VpcId });
+    await ec2(world, 'CreateNetworkAcl', { VpcId });
+    await ec2(world, 'CreateVpcEndpoint', { VpcId, ServiceName: 'com.amazonaws.us-east-1.s3' });
+    await world.delete('VPC/main');
+    expect((await world.status('VPC/main')).message).toMatch(
+      /way: subnet \S+ route table \S+ internet gateway \S+ network ACL \S+ endpoint \S+$/,
+    );
+  });
+
   test('a subnet of a further block waits for it, and goes before it', async () => {
     const world = await networkWith();
     await world.put(subnet('pods', '100.64.0.0/20'));

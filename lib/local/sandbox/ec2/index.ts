@@ -10,6 +10,7 @@ import { profileAssociationActions } from './instance-profile-association.ts';
 import { internetGatewayActions } from './internet-gateway.ts';
 import { launchTemplateActions } from './launch-template.ts';
 import { natGatewayActions } from './nat-gateway.ts';
+import { networkAclActions } from './network-acl.ts';
 import { networkInterfaceActions } from './network-interface-calls.ts';
 import { peeringActions } from './peering.ts';
 import { routeActions } from './route.ts';
@@ -42,6 +43,7 @@ export const ec2Actions: Actions<EC2> = {
   ...internetGatewayActions,
   ...launchTemplateActions,
   ...natGatewayActions,
+  ...networkAclActions,
   ...networkInterfaceActions,
   ...peeringActions,
   ...routeTableActions,
