@@ -167,8 +167,11 @@ export class Locator {
     if (provenOurs || owner === this.#desire.owner) return present('reclaimed');
     if (this.#record.state.external?.origin === 'shared') return present('adopted');
     if (this.#record.deletion) return this.#notOurs(sighting, tags);
-    if (externalName && this.#isNamedBy(externalName, sighting))
-      return present(owner && installationOf(owner) !== this.#context.installation.name ? 'contested' : 'adopted');
+    if (externalName && this.#isNamedBy(externalName, sighting)) {
+      const { name, permissionsBoundary } = this.#context.installation;
+      if (permissionsBoundary && tags && this.#kind.global) return this.#outsideBoundary(sighting);
+      return present(owner && installationOf(owner) !== name ? 'contested' : 'adopted');
+    }
     return parent && isHeld(targets[parent]?.state.external) ? present('adopted') : this.#notOurs(sighting, tags);
   }
 
@@ -245,6 +248,14 @@ export class Locator {
     return {
       is: 'conflict',
       message: `${localAddress(this.#kind, id)} is already managed as ${shortKey(holder.key)}. Delete one of the two specs, or give this one another name.`,
+    };
+  }
+
+  /** Under a boundary the owner tag lets us make a user's keys and edit a policy, so no manifest may confer it. */
+  #outsideBoundary({ id, externalName = id }: Sighting): Presence {
+    return {
+      is: 'conflict',
+      message: `This installation has a permissions boundary, so only an administrator can hand over ${externalName}, by tagging it ${OWNER_TAG}=${this.#desire.owner}.`,
     };
   }
 
