@@ -14,9 +14,7 @@ const engine: Engine = { ...context, clouds: new Clouds(context.installation), q
 /** What is no message of ours fails alone, and so ends among the dead letters. */
 function messageIn({ body, messageId }: SQSRecord): Message | undefined {
   try {
-    const message = JSON.parse(body);
-    if (typeof message.type !== 'string') throw new Error('It has no type');
-    return message;
+    return JSON.parse(body) ?? undefined;
   } catch (error) {
     telemetry.log('error', 'A message cannot be read', { messageId, error: String(error) });
     return undefined;

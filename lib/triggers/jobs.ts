@@ -52,6 +52,9 @@ async function expand(engine: Engine, message: Message): Promise<Wakeup[]> {
     case 'strays':
       await reportStrays(engine, message);
       return [];
+    default:
+      // Another release may have queued it. It must fail alone, and not with the rest of its batch.
+      throw new Error(`This release knows no message ${JSON.stringify(message satisfies never).slice(0, 200)}`);
   }
 }
 
