@@ -2,6 +2,7 @@ import {
   type AttachedPolicy,
   type EntityType,
   GetAccountSummaryCommand,
+  GetPolicyCommand,
   type IAMClient,
   paginateGetAccountAuthorizationDetails,
   paginateListRoles,
@@ -79,7 +80,11 @@ function listingOf(...Filter: EntityType[]): (cloud: Cloud) => Promise<Listing> 
         keep(listing.roles, { ...roleOf(role), policyArns: arnsOf(role.AttachedManagedPolicies), inlinePolicies });
       }
       for (const detail of page.Policies ?? []) {
-        const policy = policyOf(detail);
+        // moto lists a policy without its name and id. IAM gives both.
+        const named = detail.PolicyId
+          ? undefined
+          : await cloud.iam.send(new GetPolicyCommand({ PolicyArn: detail.Arn }));
+        const policy = policyOf(named?.Policy ?? detail);
         const text = detail.PolicyVersionList?.find((each) => each.VersionId === policy.defaultVersionId)?.Document;
         listing.policies.set(policy.arn.toLowerCase(), { ...policy, document: text && decodePolicy(text) });
       }
