@@ -73,6 +73,20 @@ describe('a claim', () => {
     );
   });
 
+  it('keeps user data out of status and history', async () => {
+    const booted = { ...server(), patches: [...server().patches, into('userData', 'spec.team')] };
+    const [first, second] = ['first secret', 'second secret'].map((text) => btoa(text));
+    const world = await platform([booted], claim('a', { team: first }));
+    const told: unknown[] = [];
+    for (const team of [second, 'plain secret!']) {
+      await world.apply(claim('a', { team }));
+      told.push(await world.status(CLAIM));
+    }
+    expect(told).toMatchObject([{ reason: 'RequiresRestart' }, { reason: 'RenderFailed' }]);
+    for (const key of await world.keys()) told.push(await world.history(key));
+    expect(JSON.stringify(told)).not.toMatch(new RegExp(`${first}|${second}|(first|second|plain) secret`));
+  });
+
   it('is never clean between an edit and its effect', async () => {
     const world = await platform([user], claim());
     await world.put(claim('a', { path: '/new/' }));

@@ -91,6 +91,14 @@ describe('an export from Crossplane', () => {
     },
   );
 
+  it('adopts when it was paused for the cutover', async () => {
+    const { world, children, composite, exportedClaim } = await migration();
+    for (const child of children) Object.assign(child.metadata.annotations, { 'crossplane.io/paused': 'true' });
+    await world.apply(exportedClaim, composite);
+    await world.apply(children);
+    expect([await world.unclean(), creates(world)]).toEqual([[], []]);
+  });
+
   it('is found by a claim that has no resourceRef, and waits for every child', async () => {
     const { world, children, composite } = await migration();
     await world.apply(composite, children.slice(1));
