@@ -75,7 +75,7 @@ function compose(text: string, lines: LineCounter): Document.Parsed[] {
   tokens.push(...parser.end());
   const roots = [...firstFaultComposer().compose(tokens, true, text.length)];
   const fault = roots.flatMap(({ errors }) => errors)[0];
-  if (fault) throw new Refusal(describe(fault), fault.pos[0]);
+  if (fault) throw new Refusal(describe(fault, text), fault.pos[0]);
   return roots;
 }
 
@@ -95,7 +95,17 @@ function firstFaultComposer(): Composer {
   return composer;
 }
 
-function describe({ code, message }: YAMLError): string {
+/** What pasting leaves on a line, and the parser's own message doesn't name. */
+const PASTED: [RegExp, string][] = [
+  [/^\s*```/, 'this line is a Markdown code fence; remove it'],
+  [/^\s*\/[/*]/, 'only "#" starts a comment; remove this line'],
+  [/(^ *|:)\u00a0/, 'this line has a no-break space; type an ordinary one'],
+];
+
+function describe({ code, message, pos: [offset] }: YAMLError, text: string): string {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  const pasted = PASTED.find(([pattern]) => pattern.test(line));
+  if (pasted) return `invalid YAML or JSON: ${pasted[1]}`;
   const hint = code === 'BLOCK_AS_IMPLICIT_KEY' ? '; check the indentation, and quote text that contains ": "' : '';
   return `invalid YAML or JSON: ${printable(message.slice(0, 160))}${hint}`;
 }

@@ -81,6 +81,17 @@ describe('trueup apply', () => {
   it.each([
     ['missing.yaml', undefined, 'error: cannot read missing.yaml: no such file or directory'],
     ['empty.yaml', '# nothing\n', 'error: no manifest in empty.yaml'],
+    [
+      'fenced.yaml',
+      '```yaml\nkind: VPC\n```\n',
+      'fenced.yaml:1: invalid YAML or JSON: this line is a Markdown code fence',
+    ],
+    ['noted.json', '// ours\n{"kind": "VPC"}\n', 'noted.json:1: invalid YAML or JSON: only "#" starts a comment'],
+    [
+      'pasted.yaml',
+      'a: b\nkind:\u00a0VPC\nc: d\n',
+      'pasted.yaml:2: invalid YAML or JSON: this line has a no-break space',
+    ],
     ['wide.yaml', Buffer.from('\uFEFFkind: VPC', 'utf16le'), 'wide.yaml:1: the file is not UTF-8'],
   ])('explains %s', async (name, content, message) => {
     const { run, write } = await shell();
