@@ -4,8 +4,11 @@ import { quote } from '../manifest/wording.ts';
 import { RequestFailure } from './failure.ts';
 import { type ApiDependencies, type Operation, operation } from './operation.ts';
 import { apply } from './operations/apply.ts';
+import { discover } from './operations/discover.ts';
+import { exportSpecs } from './operations/export.ts';
 import { installationOperations } from './operations/installation.ts';
 import { list } from './operations/list.ts';
+import { plan } from './operations/plan.ts';
 import { resourceOperations } from './operations/resource.ts';
 import { status } from './operations/status.ts';
 import { readCall, readQuery } from './request.ts';
@@ -17,6 +20,9 @@ export type { ApiDependencies } from './operation.ts';
 const OPERATIONS: Operation[] = [
   apply,
   list,
+  plan,
+  discover,
+  exportSpecs,
   status,
   ...resourceOperations,
   ...installationOperations,

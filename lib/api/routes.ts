@@ -26,6 +26,7 @@ const OPERATIONS = {
   resume: ['POST', `${RESOURCE}/resume`, 'write', 'also namespaced'],
   plan: ['POST', '/plan', 'read'],
   discover: ['POST', '/discover', 'read'],
+  export: ['GET', '/export', 'read'],
   installation: ['GET', '/installation', 'read'],
   pauseInstallation: ['POST', '/installation/pause', 'write'],
   resumeInstallation: ['POST', '/installation/resume', 'write'],

@@ -30,6 +30,18 @@ const text = z.record(z.string(), z.string());
 const anyObject = z.record(z.string(), z.unknown());
 const sync = z.enum(SYNC_STATES);
 
+export const differenceSchema = z.object({
+  path: z.string(),
+  desired: z.unknown(),
+  observed: z.unknown(),
+  change: z.enum(['in-place', 'restart', 'replace']),
+  resource: z.string().optional(),
+});
+
+export const manifestSchema = z
+  .object({ apiVersion: z.string(), kind: z.string(), metadata: anyObject, spec: anyObject })
+  .meta({ id: 'Manifest' });
+
 const statusSchema = z.looseObject({
   sync,
   conditions: z.array(
@@ -42,15 +54,7 @@ const statusSchema = z.looseObject({
       lastTransitionTime: z.string(),
     }),
   ),
-  differences: z.array(
-    z.object({
-      path: z.string(),
-      desired: z.unknown(),
-      observed: z.unknown(),
-      change: z.enum(['in-place', 'restart', 'replace']),
-      resource: z.string().optional(),
-    }),
-  ),
+  differences: z.array(differenceSchema),
   approval: z.object({ digest: z.string(), summary: z.string() }).optional(),
   externalName: z.string().optional(),
   atProvider: anyObject.optional(),

@@ -7,6 +7,8 @@ import { formatPath } from '../manifest/wording.ts';
 import { isObject, type Json } from '../model/json.ts';
 import { type Key, parseKey, typeOfKey } from '../model/key.ts';
 import type { Problem } from '../model/problem.ts';
+import { ScratchTable } from '../store/scratch-table.ts';
+import { Store } from '../store/store.ts';
 import { DEFINITION_TYPE, declaredTwice, type Identity, identify, rivalsAmong } from './documents.ts';
 import { RequestFailure } from './failure.ts';
 import type { Call } from './operation.ts';
@@ -48,6 +50,13 @@ function outOfReach(call: Call, key: Key): Problem[] {
   const { namespace = call.confinedTo } = parseKey(key);
   const path = namespace === call.confinedTo ? ['kind'] : ['metadata', 'namespace'];
   return [{ path, message: onlyClaims(call.confinedTo ?? '') }];
+}
+
+export const isRejected = ({ outcome }: ApplyResult): boolean => outcome === 'rejected';
+
+/** The same context, but that its writes go nowhere. */
+export function onScratch(context: Context): Context {
+  return { ...context, store: new Store(new ScratchTable(context.store.table), context.clock, context.random) };
 }
 
 export function rejected({ kind, name, namespace, document }: Submitted, problems: Problem[]): ApplyResult {

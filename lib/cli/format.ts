@@ -48,3 +48,10 @@ export async function serialised(value: unknown, format: 'json' | 'yaml'): Promi
   const { yamlText } = await import('./yaml-text.ts');
   return yamlText(value).replace(/\n$/, '').split('\n');
 }
+
+/** As `apply -f` reads them: YAML documents, or a JSON array. */
+export async function manifestLines(manifests: unknown[], format: 'json' | 'yaml' = 'yaml'): Promise<string[]> {
+  if (format === 'json') return serialised(manifests, format);
+  const documents = await Promise.all(manifests.map((manifest) => serialised(manifest, format)));
+  return documents.flatMap((lines, at) => (at === 0 ? lines : ['---', ...lines]));
+}

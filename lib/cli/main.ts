@@ -3,7 +3,8 @@ import { runProgram } from './program.ts';
 
 /** Runs the program as this process. */
 export async function main(program: Command): Promise<void> {
-  const isReading = (): boolean => ['get', 'describe', 'history'].includes(program.args[0] ?? '');
+  const isReading = (): boolean =>
+    ['get', 'describe', 'history', 'export', 'import', 'schema'].includes(program.args[0] ?? '');
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error: NodeJS.ErrnoException) => {
       if (error.code !== 'EPIPE') throw error;

@@ -5,9 +5,14 @@ import { addApply } from './commands/apply.ts';
 import { addApprove } from './commands/approve.ts';
 import { addDelete } from './commands/delete.ts';
 import { addDescribe } from './commands/describe.ts';
+import { addExport } from './commands/export.ts';
 import { addGet } from './commands/get.ts';
 import { addHistory } from './commands/history.ts';
+import { addImport } from './commands/import.ts';
 import { addPauseAndResume } from './commands/pause.ts';
+import { addPlan } from './commands/plan.ts';
+import { addRelease } from './commands/release.ts';
+import { addSchema } from './commands/schema.ts';
 import { addTree } from './commands/tree.ts';
 import { addWait } from './commands/wait.ts';
 import { Failure } from './failure.ts';
@@ -26,6 +31,11 @@ const COMMANDS: AddCommand[] = [
   addApprove,
   addDelete,
   addPauseAndResume,
+  addPlan,
+  addImport,
+  addExport,
+  addRelease,
+  addSchema,
 ];
 
 /** Every start loads all the command files, so each imports what is heavy only once it runs. */

@@ -11,7 +11,7 @@ import type { Session } from './session.ts';
 import { commonNamespace } from './targets.ts';
 
 /** Lambda gets the body inside a JSON event, escaped or in base64, and that must fit its own limit of 6 MB. */
-const BATCH_BYTES = MAX_REQUEST_BYTES / 2;
+export const BATCH_BYTES = MAX_REQUEST_BYTES / 2;
 const SEPARATOR = '\n---\n';
 
 export interface Sendable extends FileDocument {

@@ -78,7 +78,7 @@ export interface ListField<Value, Observed, Entry> {
   form: 'list';
   type: ValueType<Value>;
   change: 'in-place';
-  /** The declared value as single entries, each in canonical form. */
+  /** The declared value as single entries, each in canonical form. A list of entries is itself a valid value. */
   entries(value: Value, observed: Observed): Entry[];
   /** The entries that AWS has, in the same form, without those that AWS itself owns. */
   read(observed: Observed): Entry[];

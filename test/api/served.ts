@@ -1,4 +1,5 @@
 import { createApi } from '../../lib/api/app.ts';
+import { inspect } from '../../lib/triggers/inspect.ts';
 import { manifest, World } from '../support/world.ts';
 
 export const CALLER = 'arn:aws:iam::123456789012:user/caller';
@@ -59,7 +60,7 @@ export function served(world = new World()) {
   const app = createApi({
     ...world.engine,
     principalOf: () => CALLER,
-    inspect: () => Promise.reject(new Error('not served here')),
+    inspect: (request) => inspect(world.engine, JSON.parse(JSON.stringify(request))),
   });
   async function call(method: string, path: string, body?: any, env?: any): Promise<{ status: number; body: any }> {
     const raw = typeof body === 'string' || body instanceof Uint8Array;

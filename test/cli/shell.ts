@@ -12,7 +12,7 @@ import { served } from '../api/served.ts';
 export const yaml = (...documents: any[]) => documents.map((document) => stringify(document)).join('---\n');
 
 /** The CLI, a folder and a server of its own. The engine comes to rest before each status read, unless `halted`. */
-export async function shell() {
+export async function shell(moreCommands: any[] = []) {
   const { app, world } = served();
   const gateway = {
     requests: [] as string[],
@@ -62,7 +62,7 @@ export async function shell() {
     const stdin = Object.assign(Readable.from([Buffer.from(input)]), { isTTY });
     const surroundings = { stdin, stdout: sink('out'), stderr: sink('err'), env: { TRUEUP_ENDPOINT: endpoint } };
     const words = command.split(' ').map((word) => word.replace('~', folder));
-    const code = await runProgram(createProgram(surroundings), words, surroundings);
+    const code = await runProgram(createProgram(surroundings, moreCommands), words, surroundings);
     return { code, ...seen };
   }
   return { world, gateway, endpoint, folder, write, run, stop };

@@ -1,13 +1,9 @@
 import { z } from 'zod';
 import { namespaceName } from '../../model/reference.ts';
-import { ScratchTable } from '../../store/scratch-table.ts';
-import { Store } from '../../store/store.ts';
 import { operation } from '../operation.ts';
 import { type ApplyResult, flag, resultSchema, setName } from '../schemas.ts';
 import { namespaceOf } from '../scope.ts';
-import { readSubmission, storeSubmission } from '../submission.ts';
-
-const isRejected = ({ outcome }: ApplyResult): boolean => outcome === 'rejected';
+import { isRejected, onScratch, readSubmission, storeSubmission } from '../submission.ts';
 
 export const apply = operation({
   name: 'apply',
@@ -27,8 +23,7 @@ export const apply = operation({
     const { context } = call;
     const entries = readSubmission(call, namespaceOf(call, namespace));
     if (dryRun === 'true' || allOrNothing === 'true') {
-      const store = new Store(new ScratchTable(context.store.table), context.clock, context.random);
-      const results = await storeSubmission(entries, set, call, { ...context, store });
+      const results = await storeSubmission(entries, set, call, onScratch(context));
       if (dryRun === 'true') return { results };
       if (results.some(isRejected)) return { results: results.map(withheld) };
     }

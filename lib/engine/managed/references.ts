@@ -34,7 +34,7 @@ type Holder = { object: JsonObject; path: string; list?: Json[] | undefined };
 /** One value of a reference field: from a target, a literal, or both. */
 type Link = { literal?: string | undefined; pointer?: Pointer | undefined };
 
-function holdersOf(parameters: JsonObject, site: ReferenceSite): Holder[] {
+export function holdersOf(parameters: JsonObject, site: ReferenceSite): Holder[] {
   const descend = (holders: Holder[], step: string): Holder[] =>
     holders.flatMap(({ object, path, list }) => {
       const name = step.replace('[]', '');

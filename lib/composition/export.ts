@@ -1,0 +1,70 @@
+import type { Catalog } from '../engine/driver.ts';
+import { withReferences } from '../engine/managed/literals.ts';
+import { type ManagedSpec, onlyObserves, permissionsOf } from '../engine/managed/spec.ts';
+import { viewOf } from '../engine/view.ts';
+import type { PlainManifest } from '../model/discovery.ts';
+import { isObject, type JsonObject } from '../model/json.ts';
+import { parseKey, typeOfKey } from '../model/key.ts';
+import type { Kind } from '../model/kind.ts';
+import { EXTERNAL_NAME, PAUSED } from '../model/owner.ts';
+import type { ResourceRecord } from '../model/record.ts';
+import { REVISION } from './drivers/types.ts';
+
+const TIES = ['resourceRef', 'resourceRefs'];
+
+/** The spec with the fields that tie a claim or composite to its children taken from `source`. */
+function withTies(spec: JsonObject, source: JsonObject): JsonObject {
+  const tied = (own: JsonObject, other: JsonObject): JsonObject => ({
+    ...own,
+    ...Object.fromEntries(TIES.map((name) => [name, other[name]])),
+  });
+  const machinery = (of: JsonObject): JsonObject => (isObject(of.crossplane) ? of.crossplane : {});
+  return {
+    ...tied(spec, source),
+    crossplane: (spec.crossplane ?? source.crossplane) && tied(machinery(spec), machinery(source)),
+  };
+}
+
+/** A literal that names a managed resource becomes a reference, since that resource will have another id. */
+function withoutIds(kind: Kind, { spec, state }: ResourceRecord): JsonObject {
+  const choices = Object.values(state.choices ?? {}).flat();
+  const nameOf = (_: unknown, literal: string): string | undefined => {
+    const key = choices.find(({ value }) => value === literal)?.key;
+    return key && parseKey(key).name;
+  };
+  return { ...spec, forProvider: withReferences(kind, (spec as ManagedSpec).forProvider ?? {}, nameOf) };
+}
+
+/**
+ * A record as a manifest to keep. With ids, it adopts what exists, and composed resources are tied to their composites
+ * as in an export from Crossplane. Without, it is only what was authored, for an empty account.
+ */
+export function exportOf(record: ResourceRecord, catalog: Catalog, withIds: boolean): PlainManifest | undefined {
+  const type = typeOfKey(record.key);
+  if (record.deletion || type === REVISION || (record.controller && !withIds)) return undefined;
+  const { kind: kindName, name, namespace } = parseKey(record.key);
+  const kind = [...catalog.kinds.values()].find((each) => each.type === type);
+  const custom = !catalog.drivers.has(type);
+  const annotations: Record<string, string | undefined> = {
+    ...record.annotations,
+    ...(record.paused && { [PAUSED]: 'true' }),
+  };
+  let { spec } = record;
+  if (custom) spec = withTies(spec, withIds ? viewOf(record, catalog).spec : {});
+  else if (kind && withIds) annotations[EXTERNAL_NAME] = record.status.externalName ?? annotations[EXTERNAL_NAME];
+  else if (kind && !onlyObserves(permissionsOf(spec))) {
+    const namesWhatToCreate = kind.global && kind.idOf && !kind.idFromExternalName;
+    if (!namesWhatToCreate) annotations[EXTERNAL_NAME] = undefined;
+    spec = withoutIds(kind, record);
+  }
+  const unlessEmpty = (map: JsonObject): JsonObject | undefined =>
+    Object.values(map).some((value) => value !== undefined) ? map : undefined;
+  const metadata = {
+    name,
+    namespace,
+    uid: custom && withIds ? record.uid : undefined,
+    labels: unlessEmpty(record.labels),
+    annotations: unlessEmpty(annotations),
+  };
+  return { apiVersion: record.apiVersion, kind: kindName, metadata, spec };
+}

@@ -1,0 +1,196 @@
+import { readdirSync } from 'node:fs';
+import { Ajv } from 'ajv';
+import { describe, expect, it } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { claim, composition, definition, user, vpc } from '../api/served.ts';
+import { manifest, manifestsIn, World } from '../support/world.ts';
+import { shell, yaml } from './shell.ts';
+
+const everyKind = () => manifestsIn(...readdirSync('examples/kinds').map((file) => `examples/kinds/${file}`));
+const documentsIn = (text: string) => parseAllDocuments(text).map((document) => document.toJS());
+const instance = (instanceType: string) =>
+  manifest('Instance', 'web', { imageId: 'ami-0abcdef1234567890', instanceType });
+const subnet = (name: string, forProvider: object) =>
+  manifest('Subnet', name, { cidrBlock: '10.0.1.0/24', ...forProvider });
+const creates = (world: World) =>
+  world.writes.map((call) => call.action).filter((action) => /^(Create(?!Tags)|Run|Allocate|Attach|Add)/.test(action));
+const ids = (world: World) =>
+  world
+    .live()
+    .map((item) => item.id)
+    .sort();
+
+describe('plan', () => {
+  it('foresees a create of every kind through references, and writes nothing', async () => {
+    const { world, run } = await shell();
+    const { code, out } = await run('plan -f examples/kinds');
+    expect(code).toBe(2);
+    expect(out).toContain(`Plan: ${everyKind().length} to create.`);
+    expect(out).toContain('vpcId: "(id of new VPC/main)"');
+    expect([world.writes, world.tableWrites]).toEqual([[], []]);
+  });
+
+  it('makes restarts and replacements stand out, and exits with 0 when nothing would change', async () => {
+    const { world, run, write } = await shell();
+    await world.apply(instance('t2.medium'), vpc('main'), user('ann'));
+    write('same.yaml', yaml(instance('t2.medium'), vpc('main'), user('ann')));
+    expect(await run('plan -f ~/same.yaml')).toMatchObject({ code: 0, out: 'No changes.\n' });
+    write(
+      'next.yaml',
+      yaml(instance('t2.small'), vpc('main', '10.9.0.0/16'), manifest('User', 'ann', { path: '/x/' })),
+    );
+    const { out } = await run('plan -f ~/next.yaml');
+    expect(out).toContain(
+      '! RESTART Instance/web (needs approval)\n      instanceType: "t2.medium" -> "t2.small" (restart)',
+    );
+    expect(out).toContain('! REPLACE VPC/main (needs approval)');
+    expect(out).toContain('~ update  User/ann\n      path: "/" -> "/x/" (in-place)');
+  });
+
+  it("shows a Composition edit's effect on every claim", async () => {
+    const { world, run, write } = await shell();
+    await world.apply(definition, composition, claim('a', 'team'), claim('b', 'team'));
+    world.forgetCalls();
+    const group = { name: 'group', base: { ...manifest('Group', ''), metadata: undefined } };
+    write('next.yaml', yaml({ ...composition, spec: { ...composition.spec, resources: [group] } }));
+    const { out } = await run('plan -f ~/next.yaml');
+    expect(out.match(/^- DELETE {2}User\/.* \(composed by XLogin/gm)).toHaveLength(2);
+    expect(out.match(/^\+ create {2}Group\//gm)).toHaveLength(2);
+    expect([world.writes, world.tableWrites]).toEqual([[], []]);
+  });
+
+  it('keeps references whole across the requests of a large set, and hides user data', async () => {
+    const { run, write } = await shell();
+    const subnets = Array.from({ length: 260 }, (_, at) => subnet(`s${at}`, { vpcIdRef: { name: `v${at}` } }));
+    const secretive = manifest('Instance', 'web', { imageId: 'ami-0abcdef1234567890', userData: 'c2VjcmV0' });
+    write('all.yaml', yaml(...subnets, secretive, ...subnets.map((_, at) => vpc(`v${at}`))));
+    const { out } = await run('plan -f ~/all.yaml');
+    expect(out).toContain('Plan: 521 to create.');
+    expect(out).not.toContain('c2VjcmV0');
+  });
+
+  it('exits with 1 for a document that apply would reject', async () => {
+    const { run, write } = await shell();
+    write('bad.yaml', yaml(vpc('main', 'ten')));
+    expect(await run('plan -f ~/bad.yaml')).toMatchObject({ code: 1, err: expect.stringContaining('bad.yaml:8') });
+  });
+});
+
+describe('release and import', () => {
+  it('lets go of everything, and imports it again as clean with no write', async () => {
+    const { world, run, write } = await shell();
+    await world.apply(everyKind());
+    const before = ids(world);
+    expect((await run('release --all')).err).toContain('pass --yes');
+    world.forgetCalls();
+    expect((await run('release --all --yes --wait')).code).toBe(0);
+    expect(await world.keys()).toEqual([]);
+    expect(world.writes.filter((call) => !/^(DeleteTags|Untag)/.test(call.action))).toEqual([]);
+    expect(ids(world)).toEqual(before);
+    expect(world.live().filter((item) => item.service !== 'secretsmanager' && item.tags?.['trueup.io/owner'])).toEqual(
+      [],
+    );
+
+    const { out, code } = await run('import');
+    expect(code).toBe(0);
+    expect(new Set(documentsIn(out).map((each) => each.kind))).toEqual(new Set(everyKind().map((each) => each.kind)));
+    write('found.yaml', out);
+    world.forgetCalls();
+    expect((await run('apply -f ~/found.yaml --wait')).code).toBe(0);
+    expect((await run('delete -f ~/found.yaml --wait')).code).toBe(0);
+    expect(world.writes).toEqual([]);
+
+    write('managed.yaml', (await run('import --manage')).out);
+    expect((await run('apply -f ~/managed.yaml --wait')).code).toBe(0);
+    expect(world.writes.filter((call) => !/^(CreateTags|Tag)/.test(call.action))).toEqual([]);
+    expect(await run('import')).toMatchObject({ code: 0, out: '' });
+  });
+
+  it('narrows by kind, VPC or tag, and refers to what is imported or managed', async () => {
+    const { world, run } = await shell();
+    const call: any = world.sandbox.call.bind(world.sandbox);
+    const named = (ResourceType: string, Value: string) => ({
+      TagSpecifications: [{ ResourceType, Tags: [{ Key: 'Name', Value }] }],
+    });
+    const { VpcId } = (await call('ec2', 'CreateVpc', { CidrBlock: '10.0.0.0/16', ...named('vpc', 'Old Shop') })).Vpc;
+    await call('ec2', 'CreateSubnet', { VpcId, CidrBlock: '10.0.1.0/24', ...named('subnet', 'front') });
+    await world.apply(vpc('ours'));
+    await call('ec2', 'CreateSubnet', {
+      VpcId: await world.id('VPC/ours'),
+      CidrBlock: '10.0.1.0/24',
+      ...named('subnet', 'front'),
+    });
+    await call('iam', 'CreateUser', { UserName: 'Ann', Tags: [{ Key: 'team', Value: 'a' }] });
+    await call('iam', 'AttachUserPolicy', { UserName: 'Ann', PolicyArn: 'arn:aws:iam::aws:policy/ReadOnlyAccess' });
+    const found = async (words: string) =>
+      documentsIn((await run(`import ${words}`)).out).map(({ kind, metadata, spec }) => [
+        kind,
+        metadata.name,
+        spec.forProvider.vpcIdRef?.name,
+      ]);
+    expect(await found(`--vpc ${VpcId}`)).toEqual([
+      ['Subnet', 'front', 'old-shop'],
+      ['VPC', 'old-shop', undefined],
+    ]);
+    expect(await found('subnets')).toEqual([
+      ['Subnet', 'front', undefined],
+      ['Subnet', 'front-2', 'ours'],
+    ]);
+    expect((await found('--tag team=a')).map(([kind]) => kind)).toEqual(['User', 'UserPolicyAttachment']);
+    expect((await run('import subnat')).err).toContain('did you mean "Subnet"');
+  });
+});
+
+describe('export', () => {
+  it('restores everything in an empty installation with no create', async () => {
+    const { world, run } = await shell();
+    const group = { name: 'group', base: { ...manifest('Group', ''), metadata: undefined } };
+    const withGroup = {
+      ...composition,
+      spec: { ...composition.spec, resources: [...composition.spec.resources, group] },
+    };
+    await world.apply(everyKind(), definition, withGroup, claim('a', 'team'));
+    const backup = documentsIn((await run('export')).out);
+    world.hearsEvents = false;
+    const fresh = new World({ sandbox: world.sandbox, time: world.time, seed: 2 });
+    for (const document of backup.reverse()) await fresh.apply(document);
+    expect(await fresh.unclean()).toEqual([]);
+    expect(creates(fresh)).toEqual([]);
+    expect((await fresh.keys()).sort()).toEqual((await world.keys()).sort());
+  });
+
+  it('gives only what was authored', async () => {
+    const { world, run } = await shell();
+    await world.apply(user('ann'));
+    expect((await world.get('User/ann')).spec.forProvider).toEqual({ path: '/' });
+    const [exported] = documentsIn((await run('export')).out);
+    expect(exported).toEqual(user('ann', { annotations: { 'crossplane.io/external-name': 'ann' } }));
+  });
+
+  it('rebuilds an empty account from the form without ids', async () => {
+    const { world, run } = await shell();
+    const { Vpc } = await world.sandbox.call('ec2', 'CreateVpc', { CidrBlock: '10.0.0.0/16' });
+    const naming = (name: string) => ({ metadata: { annotations: { 'crossplane.io/external-name': name } } });
+    await world.apply(vpc('old', '10.0.0.0/16', naming(Vpc!.VpcId!)), manifest('User', 'ann', {}, naming('Ann.B')));
+    await world.apply(subnet('a', { vpcId: Vpc!.VpcId }), definition, composition, claim('a', 'team'));
+    const fresh = new World({ seed: 2 });
+    await fresh.apply((await run('export --without-ids')).out);
+    expect(await fresh.unclean()).toEqual([]);
+    expect(
+      fresh
+        .live()
+        .map((item) => item.type)
+        .sort(),
+    ).toEqual(['subnet', 'user', 'user', 'vpc']);
+    expect(await fresh.id('User/ann')).toBe('Ann.B');
+  });
+});
+
+it('prints a JSON Schema that takes every example and refuses a misspelt field', async () => {
+  const { run } = await shell();
+  const valid = new Ajv({ strict: false, validateFormats: false }).compile(JSON.parse((await run('schema')).out));
+  expect(
+    [...everyKind(), definition, composition, claim('a')].filter((each) => !valid(JSON.parse(JSON.stringify(each)))),
+  ).toEqual([]);
+  expect(valid(manifest('VPC', 'main', { cidrBlok: '10.0.0.0/16' }))).toBe(false);
+});
