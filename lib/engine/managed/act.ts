@@ -1,4 +1,4 @@
-import { classify } from '../../aws/failures.ts';
+import { classify, KnownFailure } from '../../aws/failures.ts';
 import { digest as digestOf } from '../../model/digest.ts';
 import type { Json } from '../../model/json.ts';
 import type { Created, EntryChanges, ReferenceSite, Target } from '../../model/kind.ts';
@@ -204,13 +204,20 @@ export class Performer {
       };
     };
     const lists = Object.keys(kind.fields).filter((path) => kind.fields[path]?.form === 'list');
-    await kind.updates[gaps[0]?.field ?? '']?.({
-      ...this.#target(),
-      spec,
-      changed: Object.fromEntries(gaps.map(({ field }) => [field, spec[field]])),
-      lists: Object.fromEntries(lists.map((field) => [field, entryChanges(field)])),
-      placeOf: placeOfTarget(desire),
-    });
+    const edited = gaps[0]?.field ?? '';
+    try {
+      await kind.updates[edited]?.({
+        ...this.#target(),
+        spec,
+        changed: Object.fromEntries(gaps.map(({ field }) => [field, spec[field]])),
+        lists: Object.fromEntries(lists.map((field) => [field, entryChanges(field)])),
+        placeOf: placeOfTarget(desire),
+      });
+    } catch (error) {
+      const failure = classify(error);
+      // An entry of its own list that exists already is no conflict: the read was stale, and a later one will show it.
+      throw failure.class === 'exists' && lists.includes(edited) ? new KnownFailure('blocked', failure.message) : error;
+    }
   }
 
   async #stop(action: ActionOf<'stop'>): Promise<void> {
