@@ -41,6 +41,12 @@ export function summaryOf(action: Action, { kind }: Facts): string {
   }
 }
 
+/** An entry or a relation that exists already is no conflict: the read was stale, and a later one will show it. */
+function asLag(error: unknown): unknown {
+  const failure = classify(error);
+  return failure.class === 'exists' ? new KnownFailure('blocked', failure.message) : error;
+}
+
 /** Carries out one action under the lease, and works out the state that follows from AWS's answer. */
 export class Performer {
   readonly #facts: Facts;
@@ -93,13 +99,15 @@ export class Performer {
 
     let created: Created | undefined;
     const failure = await this.#try(action, `create the ${kind.kind}`, async () => {
-      created = await kind.create({
-        cloud: cloudAt(place),
-        spec: request.values,
-        name: request.name,
-        tags: request.tags,
-        token: request.token,
-      });
+      created = await kind
+        .create({
+          cloud: cloudAt(place),
+          spec: request.values,
+          name: request.name,
+          tags: request.tags,
+          token: request.token,
+        })
+        .catch((error: unknown) => Promise.reject(kind.parent && !earlier ? asLag(error) : error));
     });
     const settlesAt = clock() + lagWindowMs;
     if (!created) {
@@ -214,9 +222,7 @@ export class Performer {
         placeOf: placeOfTarget(desire),
       });
     } catch (error) {
-      const failure = classify(error);
-      // An entry of its own list that exists already is no conflict: the read was stale, and a later one will show it.
-      throw failure.class === 'exists' && lists.includes(edited) ? new KnownFailure('blocked', failure.message) : error;
+      throw lists.includes(edited) ? asLag(error) : error;
     }
   }
 

@@ -113,6 +113,7 @@ function triageOf(facts: Facts, state: State, external: External, gaps: Gap[]): 
   const { may } = facts.desire;
   const permitted = (gap: Gap): boolean =>
     isHeld(external) &&
+    !facts.sharer &&
     (gap.change === 'replace'
       ? may.create && may.delete && (may.update || Boolean(external.secretPending))
       : may.update || (gap.change === 'in-place' && Boolean(external.finishing)));
@@ -225,11 +226,14 @@ function conclude(
     return asking(base, reason, `Approve to ${approval.summary}.${also}`, approval);
   }
   if (forbidden.length > 0 && !state.restart) {
-    if (present.holder)
+    const rival = present.holder?.key ?? facts.sharer;
+    // A parent that drops its entry changes nothing in AWS, so nothing else would wake this.
+    if (rival)
       return saying(
         base,
         'Conflict',
-        `${shortKey(present.holder.key)} declares the same with other values: ${describeGaps(forbidden)}.`,
+        `${shortKey(rival)} declares the same with other values: ${describeGaps(forbidden)}.`,
+        facts.sharer ? { wake: 'poll' } : {},
       );
     return saying(
       base,

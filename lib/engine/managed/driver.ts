@@ -9,6 +9,7 @@ import { admitManaged } from './admit.ts';
 import { decide } from './decide.ts';
 import type { Decision } from './decision.ts';
 import { type Facts, gatherFacts, readDependants } from './facts.ts';
+import { declaringParent } from './parent-entries.ts';
 import { type ManagedSpec, managedSpecSchema } from './spec.ts';
 
 /** Resolve, observe, compare and decide. */
@@ -19,6 +20,9 @@ export async function decideFor(
 ): Promise<{ facts: Facts; decision: Decision }> {
   const facts = await gatherFacts(kind, record, context);
   const decision = decide(facts);
+  const wouldWrite = record.deletion ? decision.needsDependants : decision.action?.type === 'update';
+  const sharer = wouldWrite ? await declaringParent(facts, context) : undefined;
+  if (sharer) return { facts, decision: decide({ ...facts, sharer }) };
   if (!decision.needsDependants) return { facts, decision };
   return { facts, decision: decide({ ...facts, dependants: await readDependants(facts, context) }) };
 }

@@ -21,7 +21,7 @@ export interface Facts {
   reading: Reading;
   /** The connection secrets that the spec or the record names, by name. */
   secrets: Record<string, SecretReading>;
-  /** Another spec that declares the same relation. Read only for a deletion. */
+  /** Another spec that declares the same relation, which is left to it. Read only before a deletion or an update. */
   sharer?: Key | undefined;
   /** Undefined until a decision to delete shows that they matter. */
   dependants?: Key[] | undefined;
