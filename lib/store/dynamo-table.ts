@@ -1,25 +1,35 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ConditionalCheckFailedException, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import {
-  BatchGetCommand,
-  BatchWriteCommand,
-  type BatchWriteCommandInput,
-  DeleteCommand,
-  DynamoDBDocumentClient,
-  PutCommand,
+  type AttributeValue,
+  BatchGetItemCommand,
+  BatchWriteItemCommand,
+  ConditionalCheckFailedException,
+  DeleteItemCommand,
+  DescribeTableCommand,
+  type DynamoDBClient,
+  PutItemCommand,
   QueryCommand,
   ScanCommand,
-} from '@aws-sdk/lib-dynamodb';
+  type WriteRequest,
+} from '@aws-sdk/client-dynamodb';
+import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import DataLoader from 'dataloader';
 import { typeOfKey } from '../model/key.ts';
 import { itemKeys } from './items.ts';
 import { type IndexQuery, type Item, type ItemKey, type Page, type RangeQuery, TABLE, type Table } from './table.ts';
 
-type Write = NonNullable<BatchWriteCommandInput['RequestItems']>[string][number];
+type Attributes = Record<string, AttributeValue>;
 
 const MOST_ROUNDS = 8;
 
 const idOf = ({ pk, sk }: ItemKey): string => `${pk}\n${sk}`;
+
+const attributesOf = (values: object): Attributes => marshall(values, { removeUndefinedValues: true });
+const keyOf = ({ pk, sk }: ItemKey): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
+const itemIn = (attributes: Attributes): Item => unmarshall(attributes) as Item;
+
+/** Waits for the event loop's turn to end, so that passes whose replies came together stay together. */
+const batching = { cache: false, batchScheduleFn: (send: () => void): void => void setImmediate(send) };
 
 /** DynamoDB may do only part of a batch, and hands back the rest. */
 async function untilDone<Request>(
@@ -45,20 +55,20 @@ async function succeeds(write: Promise<unknown>): Promise<boolean> {
 }
 
 export class DynamoTable implements Table {
-  readonly #client: DynamoDBDocumentClient;
+  readonly #client: DynamoDBClient;
   readonly #name: string;
   readonly #reads = new DataLoader((keys: readonly ItemKey[]) => this.#readBatch(keys), {
-    cache: false,
+    ...batching,
     maxBatchSize: 100,
   });
-  readonly #writes = new DataLoader((writes: readonly [ItemKey, Write][]) => this.#writeBatch(writes), {
-    cache: false,
+  readonly #writes = new DataLoader((writes: readonly [ItemKey, WriteRequest][]) => this.#writeBatch(writes), {
+    ...batching,
     maxBatchSize: 25,
   });
   #id: string | undefined;
 
   constructor(client: DynamoDBClient, name: string) {
-    this.#client = DynamoDBDocumentClient.from(client, { marshallOptions: { removeUndefinedValues: true } });
+    this.#client = client;
     this.#name = name;
   }
 
@@ -73,31 +83,31 @@ export class DynamoTable implements Table {
 
   // Accepting the version being written means that the SDK's retry cannot fail against its own success.
   put(item: Item, expected: string | undefined): Promise<boolean> {
-    const command = new PutCommand({
+    const command = new PutItemCommand({
       TableName: this.#name,
-      Item: item,
+      Item: attributesOf(item),
       ConditionExpression: `${expected ? 'version = :read' : 'attribute_not_exists(pk)'} OR version = :written`,
-      ExpressionAttributeValues: { ':read': expected, ':written': item.version },
+      ExpressionAttributeValues: attributesOf({ ':read': expected, ':written': item.version }),
     });
     return succeeds(this.#client.send(command));
   }
 
   delete(key: ItemKey, expected: string): Promise<boolean> {
-    const command = new DeleteCommand({
+    const command = new DeleteItemCommand({
       TableName: this.#name,
-      Key: key,
+      Key: keyOf(key),
       ConditionExpression: 'version = :read OR attribute_not_exists(pk)',
-      ExpressionAttributeValues: { ':read': expected },
+      ExpressionAttributeValues: attributesOf({ ':read': expected }),
     });
     return succeeds(this.#client.send(command));
   }
 
   add(item: Item): Promise<void> {
-    return this.#writes.load([item, { PutRequest: { Item: item } }]);
+    return this.#writes.load([item, { PutRequest: { Item: attributesOf(item) } }]);
   }
 
   drop(key: ItemKey): Promise<void> {
-    return this.#writes.load([key, { DeleteRequest: { Key: key } }]);
+    return this.#writes.load([key, { DeleteRequest: { Key: keyOf(key) } }]);
   }
 
   async range(pk: string, { limit, after, descending }: RangeQuery): Promise<Page<Item>> {
@@ -106,48 +116,50 @@ export class DynamoTable implements Table {
         TableName: this.#name,
         ConsistentRead: true,
         KeyConditionExpression: 'pk = :pk',
-        ExpressionAttributeValues: { ':pk': pk },
-        ExclusiveStartKey: after ? { pk, sk: after } : undefined,
+        ExpressionAttributeValues: attributesOf({ ':pk': pk }),
+        ExclusiveStartKey: after ? keyOf({ pk, sk: after }) : undefined,
         ScanIndexForward: !descending,
         Limit: limit,
       }),
     );
-    return { items: Items as Item[], cursor: LastEvaluatedKey?.sk };
+    return { items: Items.map(itemIn), cursor: LastEvaluatedKey?.sk?.S };
   }
 
   async index({ type, prefix, limit, after }: IndexQuery): Promise<Page<Item>> {
     const page = {
       TableName: this.#name,
       IndexName: TABLE.index.name,
-      ExclusiveStartKey: after ? { ...itemKeys.record(after), type: typeOfKey(after), key: after } : undefined,
+      ExclusiveStartKey: after
+        ? attributesOf({ ...itemKeys.record(after), type: typeOfKey(after), key: after })
+        : undefined,
       Limit: limit,
     };
     const ofType = {
       KeyConditionExpression: '#type = :type AND begins_with(#key, :prefix)',
       ExpressionAttributeNames: { '#type': 'type', '#key': 'key' },
-      ExpressionAttributeValues: { ':type': type, ':prefix': prefix ?? type },
+      ExpressionAttributeValues: attributesOf({ ':type': type, ':prefix': prefix ?? type }),
     };
     const { Items = [], LastEvaluatedKey } = await (type
       ? this.#client.send(new QueryCommand({ ...page, ...ofType }))
       : this.#client.send(new ScanCommand(page)));
-    return { items: Items as Item[], cursor: LastEvaluatedKey?.key };
+    return { items: Items.map(itemIn), cursor: LastEvaluatedKey?.key?.S };
   }
 
   async #readBatch(keys: readonly ItemKey[]): Promise<(Item | undefined)[]> {
     const found = new Map<string, Item>();
-    await untilDone([...new Map(keys.map((key) => [idOf(key), key])).values()], async (Keys) => {
+    await untilDone([...new Map(keys.map((key) => [idOf(key), keyOf(key)])).values()], async (Keys) => {
       const reply = await this.#client.send(
-        new BatchGetCommand({ RequestItems: { [this.#name]: { Keys, ConsistentRead: true } } }),
+        new BatchGetItemCommand({ RequestItems: { [this.#name]: { Keys, ConsistentRead: true } } }),
       );
-      for (const item of (reply.Responses?.[this.#name] ?? []) as Item[]) found.set(idOf(item), item);
-      return reply.UnprocessedKeys?.[this.#name]?.Keys as ItemKey[] | undefined;
+      for (const item of (reply.Responses?.[this.#name] ?? []).map(itemIn)) found.set(idOf(item), item);
+      return reply.UnprocessedKeys?.[this.#name]?.Keys;
     });
     return keys.map((key) => found.get(idOf(key)));
   }
 
-  async #writeBatch(writes: readonly [ItemKey, Write][]): Promise<undefined[]> {
+  async #writeBatch(writes: readonly [ItemKey, WriteRequest][]): Promise<undefined[]> {
     await untilDone([...new Map(writes.map(([key, write]) => [idOf(key), write])).values()], async (some) => {
-      const reply = await this.#client.send(new BatchWriteCommand({ RequestItems: { [this.#name]: some } }));
+      const reply = await this.#client.send(new BatchWriteItemCommand({ RequestItems: { [this.#name]: some } }));
       return reply.UnprocessedItems?.[this.#name];
     });
     return writes.map(() => undefined);

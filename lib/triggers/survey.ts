@@ -20,7 +20,7 @@ export interface Specimen {
 const isEmpty = (value: Json | undefined): boolean =>
   value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
 
-/** What AWS derives or sets by default is left out, and so is anything secret. */
+/** What AWS sets by default is left out, and so is anything secret. */
 export async function readFields(
   { kind, cloud, sighting: { observed } }: Omit<Specimen, 'values'>,
   costly: boolean,
@@ -28,8 +28,6 @@ export async function readFields(
   const reads = Object.entries(kind.fields).map(async ([path, field]): Promise<[string, Json | undefined]> => {
     if (field.form === 'list') return [path, costly ? undefined : field.read(observed)];
     if (field.form !== 'value' || field.sensitive || Boolean(field.costly) !== costly) return [path, undefined];
-    const refers = kind.parent !== undefined || kind.references.some((site) => site.field === path);
-    if (field.derived && field.default === undefined && !refers) return [path, undefined];
     const value = await field.read(observed, { cloud, desired: undefined, values: {}, placeOf: () => undefined });
     return [path, !field.required && sameJson(value, field.default) ? undefined : value];
   });

@@ -93,7 +93,11 @@ describe('release and import', () => {
 
     const { out, code } = await run('import');
     expect(code).toBe(0);
-    expect(new Set(documentsIn(out).map((each) => each.kind))).toEqual(new Set(everyKind().map((each) => each.kind)));
+    // Rules and routes come inside their group or table.
+    const standalone = everyKind()
+      .map((each) => each.kind)
+      .filter((kind) => kind !== 'Route' && kind !== 'SecurityGroupRule');
+    expect(new Set(documentsIn(out).map((each) => each.kind))).toEqual(new Set(standalone));
     write('found.yaml', out);
     world.forgetCalls();
     expect((await run('apply -f ~/found.yaml --wait')).code).toBe(0);

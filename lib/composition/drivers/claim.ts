@@ -72,7 +72,6 @@ async function bindingOf(
   await subscribe(topics.record(key));
   const named = await store.get(key);
   if (named && isOffered(named)) return boundTo(named);
-  if (resourceRef.name === derived) return { name: derived };
   const message = `Waiting for the export of ${shortKey(key)}, with a claimRef that names this claim. Nothing is created meanwhile; remove resourceRef to start afresh.`;
   return { reason: 'WaitingForReference', message };
 }

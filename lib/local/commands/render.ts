@@ -1,9 +1,7 @@
 import { counted, Failure } from '../../cli/failure.ts';
-import { readDocuments } from '../../cli/files.ts';
 import { serialised } from '../../cli/format.ts';
 import { filenameOption, outputOption } from '../../cli/options.ts';
 import type { AddCommand } from '../../cli/session.ts';
-import { rejection, screen } from '../../cli/submission.ts';
 
 export const addRender: AddCommand = (program, session) => {
   program
@@ -12,6 +10,10 @@ export const addRender: AddCommand = (program, session) => {
     .addOption(filenameOption().makeOptionMandatory())
     .addOption(outputOption('yaml', 'json').default('yaml'))
     .action(async ({ filename, output }: { filename: string[]; output: 'yaml' | 'json' }) => {
+      const [{ readDocuments }, { rejection, screen }] = await Promise.all([
+        import('../../cli/files.ts'),
+        import('../../cli/submission.ts'),
+      ]);
       const { terminal } = session;
       const { sendable, rejected } = screen(await readDocuments(filename, session));
       const { Preview } = await import('../preview.ts');
