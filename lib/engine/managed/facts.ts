@@ -25,6 +25,7 @@ export interface Facts {
   sharer?: Key | undefined;
   /** Undefined until a decision to delete shows that they matter. */
   dependants?: Key[] | undefined;
+  /** From before the reads, which show nothing of a later time however long their answers take. */
   now: number;
   lagWindowMs: number;
   cause: Cause;
@@ -125,6 +126,7 @@ async function sharerOf(
 /** Resolve and observe. */
 export async function gatherFacts(kind: Kind, record: ResourceRecord, context: PassContext): Promise<Facts> {
   const desire = await resolveDesire(kind, record, context);
+  const now = context.clock();
   const presence = await new Locator(kind, record, desire, context).locate();
   const present = presence.is === 'present' ? presence : undefined;
   const comparable = present && !record.deletion && present.sighting.phase !== 'deleting';
@@ -146,7 +148,7 @@ export async function gatherFacts(kind: Kind, record: ResourceRecord, context: P
     reading: { values, heldElsewhere },
     secrets,
     sharer,
-    now: context.clock(),
+    now,
     lagWindowMs: context.lagWindowMs,
     cause,
     actor,

@@ -71,6 +71,7 @@ export class Locator {
 
   async #recorded(external: External): Promise<Presence> {
     const place = this.#reaching(external.place);
+    const pastLag = this.#context.clock() >= external.settlesAt;
     const [sighting] = await this.#byId(place, external.id);
     if (sighting?.phase === 'gone' || (sighting && external.uid !== undefined && sighting.uid !== external.uid))
       return { is: 'vanished', note: sighting.note };
@@ -82,10 +83,7 @@ export class Locator {
         actor?.call !== undefined &&
         actor.call === this.#kind.deletedBy &&
         actor.ids.includes(external.id);
-      return {
-        is:
-          reported || external.removal?.accepted || this.#context.clock() >= external.settlesAt ? 'vanished' : 'unseen',
-      };
+      return { is: reported || external.removal?.accepted || pastLag ? 'vanished' : 'unseen' };
     }
     const { applied = [] } = this.#record.state;
     const tagged = Object.keys(this.#desire.tags).length > 0 || applied.some((path) => path.startsWith('tags.'));
