@@ -22,7 +22,7 @@ export const watchedCatalog = createCatalog(
     ...kind,
     async create(creation) {
       const created = await kind.create(creation);
-      current?.noteCreate(kind, created.id);
+      current?.noteCreate(kind, creation.name, created.id);
       return created;
     },
   })),
@@ -83,8 +83,9 @@ export class KindStage {
     return typeof lazy === 'function' ? (lazy as (stage: Stage) => Value)(this.given) : lazy;
   }
 
-  noteCreate(kind: Kind, id: string): void {
-    if (kind.kind !== this.kind.kind) return;
+  noteCreate(kind: Kind, name: string, id: string): void {
+    const needed = [...this.needs.values()].some((need) => need.metadata.name === name);
+    if (needed || kind.kind !== this.kind.kind) return;
     this.created.push(id);
     if (!this.losesNextReply) return;
     this.losesNextReply = false;
