@@ -17,7 +17,14 @@ import { examples } from './examples.ts';
 import { EXTERNAL_ID, HOME_REGION, Rig } from './rig.ts';
 
 /** These are checked against the policy on the sandbox instead, in policies.rig.ts. */
-const MOTO_LACKS: Record<string, string> = {};
+const MOTO_LACKS: Record<string, string> = {
+  TransitGatewayRoute: "moto does not read back a route's attachment, and has no ReplaceTransitGatewayRoute",
+  VPCEndpointServiceConfiguration: "moto wants the example's load balancer to exist",
+};
+const MOTO_CANNOT_DELETE: Record<string, string> = {
+  Address: 'moto keeps an address associated with a deleted NAT gateway',
+  LaunchTemplateVersion: 'moto has no DeleteLaunchTemplateVersions',
+};
 
 const TEAM = 'NamespaceXpayments';
 const WAIT = '--wait --timeout 3m';
@@ -27,7 +34,11 @@ const rig = new Rig();
 const ec2 = (region: string, key?: string) => new EC2Client(rig.outsider(region, key));
 const iam = (key?: string) => new IAMClient(rig.outsider('us-east-1', key));
 const estate = [
-  ...examples().filter(({ kind }) => !MOTO_LACKS[kind]),
+  ...examples()
+    .filter(({ kind }) => !MOTO_LACKS[kind])
+    .map((each) =>
+      MOTO_CANNOT_DELETE[each.kind] ? { ...each, spec: { ...each.spec, deletionPolicy: 'Orphan' } } : each,
+    ),
   manifest('VPC', 'home', { region: HOME_REGION, cidrBlock: '10.9.0.0/16', tags: { Name: 'home' } }),
 ];
 const counts: Record<string, Record<string, number>> = {};
@@ -63,6 +74,8 @@ const drawWidget = () => {
 
 beforeAll(async () => {
   await rig.start();
+  const { logGroupName } = estate.find(({ kind }) => kind === 'FlowLog').spec.forProvider;
+  await rig.moto.call({ account: ACCOUNT, region: 'us-east-1' }, 'logs', 'CreateLogGroup', { logGroupName });
   const pattern = { source: ['trueup'], 'detail-type': ['Condition Changed'], detail: { name: ['home'] } };
   published = await rig.events.subscribe(rig.home, 'published', rig.home.outputs.EventBus, pattern);
 });
@@ -79,6 +92,8 @@ afterAll(() => {
   rig.stop();
   console.table(counts);
   for (const [kind, lack] of Object.entries(MOTO_LACKS)) console.log(`${kind} ran only on the sandbox: ${lack}`);
+  for (const [kind, lack] of Object.entries(MOTO_CANNOT_DELETE))
+    console.log(`${kind} was deleted only on the sandbox: ${lack}`);
 });
 
 test('empty: a new installation draws its widget and sweeps', async () => {
@@ -257,7 +272,10 @@ test('namespace: a team manages its own claim and nothing else', async () => {
   const [claim] = manifestsIn('examples/composition/claim.yaml');
   const claimed = async () =>
     (await ec2('us-east-1').send(new DescribeVpcsCommand({}))).Vpcs!.filter((vpc) => vpc.CidrBlock === '10.42.0.0/16');
-  await trueup('Write', 'apply -f examples/composition/definition.yaml -f examples/composition/composition.yaml');
+  const platform = manifestsIn('examples/composition/definition.yaml', 'examples/composition/composition.yaml');
+  for (const { base } of platform[1].spec.pipeline[0].input.resources)
+    if (MOTO_CANNOT_DELETE[base.kind]) base.spec.deletionPolicy = 'Orphan';
+  await trueup('Write', 'apply -f -', platform);
   await trueup(TEAM, `apply -n payments -f - ${WAIT}`, [claim]);
   expect(await claimed()).toHaveLength(1);
   expect(await trueup(TEAM, 'get -n payments -o name')).toMatch(/^Network\S*\/shop\n$/i);

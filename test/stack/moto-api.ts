@@ -6,6 +6,7 @@ const PROTOCOLS = {
   dynamodb: ['DynamoDB_20120810', '1.0', 'dynamodb'],
   streams: ['DynamoDBStreams_20120810', '1.0', 'dynamodb'],
   sqs: ['AmazonSQS', '1.0', 'sqs'],
+  logs: ['Logs_20140328', '1.1', 'logs'],
   events: ['AWSEvents', '1.1', 'events'],
 };
 

@@ -75,13 +75,11 @@ async function lifeCycle(world: World & { refused: string[] }, manifests: any[])
 
 describe("reconcile's role", () => {
   test('is allowed each action that a kind declares, and each is one that IAM knows', async () => {
-    expect(
-      await lacking(
-        roleOf(plain),
-        allActions.map((action) => ({ action, resource: '*' })).filter(({ action }) => !action.startsWith('iam:')),
-      ),
-    ).toEqual([]);
-    for (const action of allActions) await verdictOn(roleOf(plain), { action, resource: '*' });
+    const permissions = allActions.map((action) => ({ action, resource: '*' }));
+    expect(await lacking(roleOf(plain), permissions)).toEqual([]);
+    expect(await lacking(roleOf(plain), [{ action: 'ec2:CreateVpcs', resource: '*' }])).toEqual([
+      expect.stringContaining('invalid.action'),
+    ]);
   });
 
   test('is allowed every call with which every kind is created, swept and deleted', async () => {

@@ -22,6 +22,26 @@ export const EXTERNAL_ID = 'from-home';
 const OPTIONS = { regions: 'us-east-1', memberAccounts: MEMBER, namespaces: 'payments' };
 
 const run = promisify(execFile);
+const cli = scratchFolder();
+let built: Promise<string> | undefined;
+
+/** Bundles trueup's CLI, and synthesises the app with the CDK's own, which asks moto whose account this is. */
+async function buildAll(motoUrl: string): Promise<string> {
+  const assembly = scratchFolder();
+  const context = Object.entries(OPTIONS).flatMap(([name, value]) => ['-c', `trueup:${name}=${value}`]);
+  const env = { ...process.env, AWS_REGION: HOME_REGION, AWS_ENDPOINT_URL: motoUrl, CDK_HOME: scratchFolder() };
+  await run('node_modules/.bin/cdk', ['synth', '--quiet', '--no-notices', '--no-lookups', '-o', assembly, ...context], {
+    env,
+  });
+  await build({
+    ...NODE_BUNDLE,
+    entryPoints: ['lib/local/main.ts'],
+    outdir: cli,
+    splitting: true,
+    outExtension: { '.js': '.mjs' },
+  });
+  return assembly;
+}
 
 /** The real app and one member account, brought to life on moto from their templates alone. */
 export class Rig {
@@ -45,23 +65,19 @@ export class Rig {
   /** By the ARN of the mapping's source. */
   readonly #polls = new Map<string, () => Promise<void>>();
   readonly #cleanUps: (() => void)[] = [];
-  readonly #cli = scratchFolder();
   #underWay = 0;
 
-  async start(): Promise<void> {
+  /** `edit` may spoil the home stack first. */
+  async start(edit?: (home: Deployed) => void): Promise<void> {
     const moto = await startMoto({ MOTO_EC2_LOAD_DEFAULT_AMIS: 'false' });
     this.#cleanUps.push(moto.stop);
     this.moto = new Moto(moto.url);
     this.awsUrl = await this.#serve((request, body) => answerAsAws(this, request, body));
-    const assembly = await this.#synthesise();
+    built ??= buildAll(moto.url);
+    const assembly = await built;
+    this.#readStacks(assembly);
     this.stacks.push(...deploy(memberApp({ home: JSON.parse(this.home.outputs.Home), externalId: EXTERNAL_ID })));
-    await build({
-      ...NODE_BUNDLE,
-      entryPoints: ['lib/local/main.ts'],
-      outdir: this.#cli,
-      splitting: true,
-      outExtension: { '.js': '.mjs' },
-    });
+    edit?.(this.home);
 
     await this.#createStorage();
     for (const stack of this.stacks) await this.events.create(stack);
@@ -106,7 +122,7 @@ export class Rig {
     manifests: object[] = [],
   ): Promise<{ code: number; stdout: string; stderr: string }> {
     const env = { ...process.env, TRUEUP_ENDPOINT: await this.endpointFor(grant) };
-    const running = run(process.execPath, [join(this.#cli, 'main.mjs'), ...words.split(' ')], { env, maxBuffer: 1e8 });
+    const running = run(process.execPath, [join(cli, 'main.mjs'), ...words.split(' ')], { env, maxBuffer: 1e8 });
     running.child.stdin!.end(manifests.map((manifest) => JSON.stringify(manifest)).join('\n---\n'));
     const { code = 0, stdout, stderr } = await running.catch((error) => error);
     return { code, stdout, stderr };
@@ -147,16 +163,7 @@ export class Rig {
     return url;
   }
 
-  /** By the CDK's own CLI, which asks moto whose account this is. */
-  async #synthesise(): Promise<string> {
-    const assembly = scratchFolder();
-    const context = Object.entries(OPTIONS).flatMap(([name, value]) => ['-c', `trueup:${name}=${value}`]);
-    const env = { ...process.env, AWS_REGION: HOME_REGION, AWS_ENDPOINT_URL: this.moto.url, CDK_HOME: scratchFolder() };
-    await run(
-      'node_modules/.bin/cdk',
-      ['synth', '--quiet', '--no-notices', '--no-lookups', '-o', assembly, ...context],
-      { env },
-    );
+  #readStacks(assembly: string): void {
     const read = (file: string) => JSON.parse(readFileSync(join(assembly, file), 'utf8'));
     for (const { type, environment, properties } of Object.values<any>(read('manifest.json').artifacts)) {
       if (type !== 'aws:cloudformation:stack') continue;
@@ -164,7 +171,6 @@ export class Rig {
       this.stacks.push(new Deployed(read(properties.templateFile), account, region, this.awsUrl));
     }
     this.home = this.stacks.find((stack) => stack.outputs.Endpoint)!;
-    return assembly;
   }
 
   async #createStorage(): Promise<void> {
