@@ -10,19 +10,19 @@ import { EXTERNAL_NAME, PAUSED } from '../model/owner.ts';
 import type { ResourceRecord } from '../model/record.ts';
 import { REVISION } from './drivers/types.ts';
 
-const TIES = ['resourceRef', 'resourceRefs'];
-
-/** The spec with the fields that tie a claim or composite to its children taken from `source`. */
-function withTies(spec: JsonObject, source: JsonObject): JsonObject {
-  const tied = (own: JsonObject, other: JsonObject): JsonObject => ({
-    ...own,
-    ...Object.fromEntries(TIES.map((name) => [name, other[name]])),
+/** The spec of a claim or composite, naming its children or not. Definitions of v2 keep such fields under `crossplane`. */
+function withTies(record: ResourceRecord, catalog: Catalog, tied: boolean): JsonObject {
+  const { spec, state, apiVersion } = record;
+  const shown = viewOf(record, catalog).spec;
+  const references = Object.values(state.children ?? {}).map((key) => {
+    const { group, ...names } = parseKey(key);
+    const version = catalog.drivers.get(typeOfKey(key))?.versions?.at(-1) ?? apiVersion.split('/')[1];
+    return { apiVersion: `${group}/${version}`, ...names };
   });
-  const machinery = (of: JsonObject): JsonObject => (isObject(of.crossplane) ? of.crossplane : {});
-  return {
-    ...tied(spec, source),
-    crossplane: (spec.crossplane ?? source.crossplane) && tied(machinery(spec), machinery(source)),
-  };
+  if (shown.resourceRef) return { ...spec, resourceRef: tied ? shown.resourceRef : undefined };
+  const ties = { resourceRefs: tied && references.length > 0 ? references : undefined };
+  if (!isObject(shown.crossplane) || shown.compositionUpdatePolicy) return { ...spec, ...ties };
+  return { ...spec, crossplane: { ...(isObject(spec.crossplane) && spec.crossplane), ...ties } };
 }
 
 /** A literal that names a managed resource becomes a reference, since that resource will have another id. */
@@ -50,7 +50,7 @@ export function exportOf(record: ResourceRecord, catalog: Catalog, withIds: bool
     ...(record.paused && { [PAUSED]: 'true' }),
   };
   let { spec } = record;
-  if (custom) spec = withTies(spec, withIds ? viewOf(record, catalog).spec : {});
+  if (custom) spec = withTies(record, catalog, withIds);
   else if (kind && withIds) annotations[EXTERNAL_NAME] = record.status.externalName ?? annotations[EXTERNAL_NAME];
   else if (kind && !onlyObserves(permissionsOf(spec))) {
     const namesWhatToCreate = kind.global && kind.idOf && !kind.idFromExternalName;

@@ -157,12 +157,12 @@ export const routeTable = defineKind({
   fields,
   references: {
     vpcId: 'VPC',
-    'associations[].subnetId': 'Subnet',
-    'routes[].gatewayId': 'InternetGateway',
-    'routes[].natGatewayId': 'NATGateway',
+    'associations[].subnetId': { kind: 'Subnet', loose: true },
+    'routes[].gatewayId': { kind: 'InternetGateway', loose: true },
+    'routes[].natGatewayId': { kind: 'NATGateway', loose: true },
     'routes[].transitGatewayId': 'TransitGateway',
-    'routes[].vpcPeeringConnectionId': 'VPCPeeringConnection',
-    'routes[].instanceId': 'Instance',
+    'routes[].vpcPeeringConnectionId': { kind: 'VPCPeeringConnection', loose: true },
+    'routes[].instanceId': { kind: 'Instance', loose: true },
     'routes[].vpcEndpointId': 'VPCEndpoint',
   },
   check: ({ routes = [], associations = [] }) => [
