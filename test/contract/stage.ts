@@ -198,6 +198,11 @@ export class KindStage {
     return ids.filter((_, at) => seen[at] !== undefined);
   }
 
+  async isStopped(): Promise<boolean> {
+    const { power } = this.kind;
+    return power !== undefined && power.state((await this.#target(await this.id())).observed) !== 'running';
+  }
+
   async removeOutside(id: string): Promise<void> {
     await this.fixture.remove(this.given, id, await this.seen(id));
   }

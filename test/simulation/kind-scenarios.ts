@@ -24,9 +24,10 @@ function castOf(stage: KindStage, simulation: Simulation, path: string | undefin
   };
   return {
     remains: find,
-    async mismatch({ at, team }) {
+    async mismatch({ at, team }, final) {
       const id = await stage.id();
       if (!(await find()).includes(id)) return `${id} does not exist`;
+      if (final && (await stage.isStopped())) return `${id} was left stopped`;
       const tagged = stage.kind.tagging && (await stage.tags()).team;
       if (stage.kind.tagging && tagged !== team) return `the tag team is ${tagged}, not ${team}`;
       if (!sample) return undefined;

@@ -37,6 +37,8 @@ export class Referee {
   readonly #cast: Cast;
   readonly #bySelector: boolean;
   #lastOutsideStep = -1;
+  /** An outside deletion that AWS finishes by itself may be hidden from reads until this time. */
+  #hiddenUntil = 0;
   #checkedCalls = 0;
   readonly #foreign: string[];
 
@@ -74,7 +76,11 @@ export class Referee {
       () => true,
       () => false,
     );
-    this.#lastOutsideStep = this.#simulation.steps;
+    const { steps, time, sandbox } = this.#simulation;
+    const { transitionMs = 0, lagMs = 0 } = sandbox.faults;
+    this.#lastOutsideStep = steps;
+    if (done && act === 'remove' && (await this.#cast.remains()).length > 0)
+      this.#hiddenUntil = time.now + transitionMs + lagMs;
     return done;
   }
 
@@ -169,6 +175,7 @@ export class Referee {
       this.#checkOwnership();
       this.#checkDuplicates();
     }
+    if (this.#simulation.time.now <= this.#hiddenUntil) this.#lastOutsideStep = this.#simulation.steps;
     const written = request.name === 'put' ? recordIn(request.item) : undefined;
     if (written?.status.sync !== 'clean' || shortKey(written.key) !== this.#scenario.subject) return;
     // No reconciler can know of an outside change that may have come after its read.

@@ -22,7 +22,7 @@ const TROUBLES = [
   ...['message lost', 'message repeated', 'message late', 'paused past the lease'],
   ...['edit', 'retag', 'delete', 'apply', 'drift', 'remove'],
 ];
-const RARE_TROUBLES = ['approve', 'throttled resend', 'delete straight after a create'];
+const RARE_TROUBLES = ['approve', 'change', 'throttled resend', 'delete straight after a create'];
 
 test(`${numRuns} random schedules from seed ${seed} keep every promise`, async () => {
   const tally: Tally = {};

@@ -5,9 +5,21 @@ import { MINUTE } from '../support/world.ts';
 import { ours, Referee } from './referee.ts';
 import type { Recipe, Scenario, Wish } from './scenario.ts';
 import { type Mutation, Simulation } from './simulation.ts';
-import { count, MISHAPS, type Storm, stormy, type Tally } from './weather.ts';
+import { CALM, count, MISHAPS, type Storm, stormy, type Tally } from './weather.ts';
 
-const ACTS = ['edit', 'edit', 'retag', 'delete', 'apply', 'approve', 'approve', 'drift', 'remove', 'sweep'] as const;
+const ACTS = [
+  'edit',
+  'edit',
+  'retag',
+  'delete',
+  'apply',
+  'approve',
+  'change',
+  'change',
+  'drift',
+  'remove',
+  'sweep',
+] as const;
 
 /** When an act comes: after so many steps, straight after the next write to AWS, or once all is quiet. */
 type Cue = number | 'write' | 'rest';
@@ -18,6 +30,8 @@ export interface Schedule {
   /** Start from an empty account, apply the needs among the rest in any order, and delete them all at once. */
   together: boolean;
   bySelector: boolean;
+  /** Let the first create run its course in calm, so that the faults meet what comes after. */
+  settledFirst: boolean;
   lagMs: number;
   indexLagMs: number;
   transitionMs: number;
@@ -28,17 +42,20 @@ export interface Schedule {
 
 const percent = (...chances: number[]) => fc.constantFrom(0, ...chances);
 
-/** Each kind is as likely as any other, however many fields it has. */
+/** Each kind with each sort of change is as likely as any other, however many fields it has. Few kinds restart, so that counts more. */
 export function schedules(recipes: Recipe[]): fc.Arbitrary<Schedule> {
-  const titlesOf = (kind: string) => recipes.filter((each) => each.kind === kind).map((each) => each.title);
+  const sortOf = ({ kind, change }: Recipe) => `${kind} ${change}`;
+  const titles = [...new Set(recipes.map(sortOf))].map((sort) => ({
+    arbitrary: fc.constantFrom(...recipes.filter((each) => sortOf(each) === sort).map((each) => each.title)),
+    weight: /restart$/.test(sort) ? 12 : /undefined$/.test(sort) ? 1 : 2,
+  }));
   const cue = fc.oneof(fc.nat(40), fc.constantFrom<Cue>('write', 'write', 'rest'));
   return fc.record({
-    title: fc.oneof(
-      ...[...new Set(recipes.map((each) => each.kind))].map((kind) => fc.constantFrom(...titlesOf(kind))),
-    ),
+    title: fc.oneof(...titles),
     seed: fc.noShrink(fc.nat()),
     together: fc.constantFrom(false, false, true),
     bySelector: fc.boolean(),
+    settledFirst: fc.boolean(),
     lagMs: fc.constantFrom(0, 1000, 30_000, LAG_WINDOW_MS),
     indexLagMs: fc.constantFrom(0, 1000, MINUTE),
     transitionMs: fc.constantFrom(0, 500, 20_000),
@@ -86,7 +103,7 @@ export async function runSchedule(
   const referee = new Referee(simulation, scenario, schedule.bySelector);
   const weather = stormy(schedule.storm, simulation.luck, tally);
   simulation.sandbox.faults = { lagMs, transitionMs, shortPages };
-  simulation.weather = weather;
+  simulation.weather = schedule.settledFirst ? CALM : weather;
 
   let wish: Wish = { at: 0, team: 'a' };
   const applying = async (next: Wish) => {
@@ -96,6 +113,16 @@ export async function runSchedule(
   };
   const acts: Record<(typeof ACTS)[number], () => Promise<unknown>> = {
     edit: () => applying({ ...wish, at: wish.at === 1 && scenario.reversible ? 0 : 1 }),
+    // An approved change is under way when the next act comes.
+    async change() {
+      await acts.edit();
+      for (let looks = 0; looks < 20; looks++) {
+        if (await acts.approve()) return true;
+        if (!simulation.busy) break;
+        await runUntil(simulation, 10);
+      }
+      return false;
+    },
     retag: () =>
       applying({
         ...wish,
@@ -117,6 +144,8 @@ export async function runSchedule(
   const needs = together ? scenario.needs : [];
 
   await inAnyOrder([acts.apply, ...needs.map((need) => () => simulation.put(need))]);
+  if (schedule.settledFirst) await runUntil(simulation, 'rest');
+  simulation.weather = weather;
   for (const [cue, act] of schedule.acts) {
     await runUntil(simulation, cue);
     const afterCreate = /^(Create|Run|Allocate|Attach)/.test(simulation.calls.at(-1)?.action ?? '');
