@@ -18,6 +18,7 @@ const STYLE = `<style>
 .trueup{font:14px/1.45 system-ui,sans-serif}
 .trueup table{border-collapse:collapse;width:100%;margin:12px 0}
 .trueup th,.trueup td{text-align:left;vertical-align:top;padding:6px 12px 6px 0;border-bottom:1px solid #8884;overflow-wrap:anywhere}
+.trueup td:first-child{min-width:12em}.trueup td:last-child{width:28%}
 .trueup th,.trueup .whole{white-space:nowrap}
 .trueup .count{display:inline-block;margin-right:28px}.trueup .count b{font-size:26px;margin-right:4px}
 .trueup .clean{color:#1a7f37}.trueup .converging{color:#0969da}.trueup .dirty{color:#cf222e}.trueup .unknown{color:#9a6700}

@@ -87,3 +87,17 @@ it('a ProviderConfig in use cannot be deleted', async () => {
   await world.delete('VPC/main', 'ProviderConfig/member');
   expect([await world.keys(), world.live('vpc')]).toEqual([[], []]);
 });
+
+it('a resource in an account that is out of reach is released after approve', async () => {
+  const world = await organisation();
+  await world.apply(chain(), vpc());
+  await world.apply(chain('revoked'));
+  await world.markDeleted(['VPC/main'], { release: true });
+  await world.settle();
+  expect(await world.status('VPC/main')).toMatchObject({
+    reason: 'RequiresApproval',
+    message: expect.stringContaining('sts:AssumeRole'),
+  });
+  await world.approve('VPC/main');
+  expect([await world.get('VPC/main'), world.live('vpc').length]).toEqual([undefined, 1]);
+});

@@ -13,6 +13,7 @@ import { fingerprintOf } from './decide-creation.ts';
 import type { Action, Attempt, Edit } from './decision.ts';
 import { tagPath } from './desire.ts';
 import { type Facts, placeOfTarget } from './facts.ts';
+import { alteredTargets } from './references.ts';
 import { addressIn } from './targets.ts';
 
 type ActionOf<Type extends Action['type']> = Extract<Action, { type: Type }>;
@@ -324,11 +325,9 @@ export class Performer {
       action.type === 'update'
         ? action.edits.some((edit) => edit.gaps.some((gap) => gap.field === field))
         : action.type === 'create' || action.type === 'delete';
-    const paths = kind.references.filter((site) => site.alters && touches(site)).map((site) => site.path);
-    const keys = [record.state, this.#state]
-      .flatMap(({ choices = {} }) => Object.entries(choices))
-      .filter(([path]) => paths.includes(path.replace(/\[\d+\]/g, '[]')))
-      .flatMap(([, chosen]) => chosen.map(({ key }) => key));
+    const keys = [record.state, this.#state].flatMap(({ choices }) =>
+      alteredTargets(kind.references.filter(touches), choices),
+    );
     this.#session.send(...lookAt([...new Set(keys)].map((key) => ({ key, cause: 'retry' }))));
   }
 

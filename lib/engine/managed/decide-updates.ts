@@ -182,7 +182,7 @@ function decideEdits(facts: Facts, base: Decision, gaps: Gap[]): Decision | unde
   if (!drift || contested.length === 0)
     return saying(base, 'Confirming', `Waiting for AWS to show the change of ${describeGaps(gaps)}.`, { wake });
   const who = drift.principals.join(' and ') || 'Someone';
-  const message = `A fight: ${who} changed ${contested.map((gap) => gap.path).join(', ')} back ${drift.rounds} times. The next repair is at ${new Date(truce).toISOString()}.`;
+  const message = `${who} changed ${contested.map((gap) => gap.path).join(', ')} back ${drift.rounds} times. The next repair is at ${new Date(truce).toISOString()}.`;
   return saying(base, 'Fight', message, { wake });
 }
 

@@ -1,15 +1,17 @@
 import type { z } from 'zod';
-import type { Key } from '../../model/key.ts';
+import { classify } from '../../aws/failures.ts';
+import { digest } from '../../model/digest.ts';
 import type { Kind } from '../../model/kind.ts';
 import type { ResourceRecord } from '../../model/record.ts';
 import { merge, nest } from '../../model/values.ts';
-import type { Driver, PassContext } from '../driver.ts';
+import type { Assessment, Driver, PassContext, Step } from '../driver.ts';
 import { Performer, summaryOf } from './act.ts';
 import { admitManaged } from './admit.ts';
 import { decide } from './decide.ts';
 import type { Decision } from './decision.ts';
 import { type Facts, gatherFacts, readDependants } from './facts.ts';
 import { declaringParent } from './parent-entries.ts';
+import { alteredTargets } from './references.ts';
 import { type ManagedSpec, managedSpecSchema } from './spec.ts';
 
 /** Resolve, observe, compare and decide. */
@@ -27,11 +29,30 @@ export async function decideFor(
   return { facts, decision: decide({ ...facts, dependants: await readDependants(facts, context) }) };
 }
 
-function alteredTargets({ references }: Kind, { desire }: Facts): Key[] {
-  const paths = references.filter((site) => site.alters).map((site) => site.path);
-  return Object.entries(desire.choices)
-    .filter(([path]) => paths.includes(path.replace(/\[\d+\]/g, '[]')))
-    .flatMap(([, chosen]) => chosen.map(({ key }) => key));
+/** An account that is closed or out of reach must not keep a record for ever. Its tag then stays, so this asks first. */
+function releaseUnread({ key, state, deletion, approval }: ResourceRecord, error: unknown): Assessment {
+  const failure = classify(error);
+  if (!deletion?.release || failure.class !== 'refused') throw error;
+  const pending = {
+    digest: digest(['release', key, deletion.at]),
+    summary: 'drop the record, and leave any owner tag',
+  };
+  const message = `${failure.message} Approve to ${pending.summary}.`;
+  const verdict = { reason: 'RequiresApproval', message, approval: pending } as const;
+  return { state, verdict, keepsEdges: true, finished: approval?.digest === pending.digest };
+}
+
+async function assessManaged(kind: Kind, record: ResourceRecord, context: PassContext): Promise<Assessment> {
+  const { facts, decision } = await decideFor(kind, record, context);
+  const { action, ...assessment } = decision;
+  if (!action) return { ...assessment, shownBy: alteredTargets(kind.references, facts.desire.choices) };
+  const step: Step = {
+    name: action.type,
+    summary: summaryOf(action, facts),
+    bookkeeping: action.type === 'record' || action.type === 'bind',
+    perform: (session) => new Performer(facts, session).perform(action),
+  };
+  return { ...assessment, step };
 }
 
 /** The one driver for every kind of AWS resource. */
@@ -45,22 +66,7 @@ export function managedDriver(kind: Kind): Driver {
       return admitManaged(kind, schema, manifest, source, installation);
     },
 
-    async assess(record, context) {
-      const { facts, decision } = await decideFor(kind, record, context);
-      const { action, ...assessment } = decision;
-      if (!action) return { ...assessment, shownBy: alteredTargets(kind, facts) };
-      const bookkeeping = action.type === 'record' || action.type === 'bind';
-      const summary = summaryOf(action, facts);
-      return {
-        ...assessment,
-        step: {
-          name: action.type,
-          summary,
-          bookkeeping,
-          perform: (session) => new Performer(facts, session).perform(action),
-        },
-      };
-    },
+    assess: (record, context) => assessManaged(kind, record, context).catch((error) => releaseUnread(record, error)),
 
     shownSpec({ spec, state }) {
       return merge({ forProvider: nest(state.lateInitialized ?? {}) }, spec);

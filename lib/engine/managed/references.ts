@@ -174,6 +174,14 @@ export async function resolveReferences(
   return resolver.resolution;
 }
 
+/** The targets that were chosen at those of the sites whose use shows in their outputs. */
+export function alteredTargets(sites: ReferenceSite[], choices: State['choices'] = {}): Key[] {
+  const paths = sites.filter((site) => site.alters).map((site) => site.path);
+  return Object.entries(choices)
+    .filter(([path]) => paths.includes(path.replace(/\[\d+\]/g, '[]')))
+    .flatMap(([, chosen]) => chosen.map(({ key }) => key));
+}
+
 const LONGEST_CYCLE = 20;
 
 /** A chain of waits that leads from these keys back to `key`. */
