@@ -13,8 +13,8 @@ import { isAllowed } from '../lib/engine/managed/admit.ts';
 import { boundaryIn } from '../lib/engine/managed/spec.ts';
 import { kinds } from '../lib/kinds/registry.ts';
 import { chunks } from '../lib/model/message.ts';
-import { OWNER_TAG } from '../lib/model/owner.ts';
-import { type Home, iamArn, OWN_PATH, reconcilePath } from './home.ts';
+import { OWN_PATH, OWNER_TAG } from '../lib/model/owner.ts';
+import { type Home, iamArn, reconcilePath } from './home.ts';
 
 /** Under a boundary, only roles on this path can be passed. A role's path never changes. */
 export const PASSABLE_PATH = '/trueup-bounded/';

@@ -5,7 +5,8 @@ import { EventBus as EventBusTarget } from 'aws-cdk-lib/aws-events-targets';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3';
 import { Construct } from 'constructs';
-import { type Home, iamArn, inboxArn, knownRegion, OWN_PATH, reconcilePath } from './home.ts';
+import { OWN_PATH } from '../lib/model/owner.ts';
+import { type Home, iamArn, inboxArn, knownRegion, reconcilePath } from './home.ts';
 
 export type Service = 'ec2' | 'iam';
 

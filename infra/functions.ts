@@ -21,11 +21,12 @@ import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import type { FunctionName, Setting } from '../functions/runtime/settings.ts';
 import { SECRET_ACTIONS, secretPrefix } from '../lib/engine/secrets.ts';
+import { OWN_PATH } from '../lib/model/owner.ts';
 import { type Installation, RECONCILE_TIMEOUT_MS } from '../lib/model/ports.ts';
 import { itemKeys } from '../lib/store/items.ts';
 import { TABLE } from '../lib/store/table.ts';
 import { cloudAccessRole } from './cloud-access.ts';
-import { type Home, OWN_PATH } from './home.ts';
+import type { Home } from './home.ts';
 import type { Queues } from './queues.ts';
 import { grantTable } from './table.ts';
 

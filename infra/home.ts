@@ -1,5 +1,6 @@
 import { Aws, Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
+import { OWN_PATH } from '../lib/model/owner.ts';
 
 /** What other regions and accounts must know of an installation. It is plain data, so no stack refers to another. */
 export interface Home {
@@ -12,9 +13,6 @@ export interface Home {
   allowedKinds?: string[] | undefined;
   permissionsBoundary?: string | undefined;
 }
-
-/** Every role and policy of every installation is under this IAM path, and no installation may change anything there. */
-export const OWN_PATH = '/trueup.io/';
 
 /** The path of the roles that call EC2 and IAM for an installation, at home and in member accounts. */
 export function reconcilePath({ region, id }: Home): string {

@@ -1,7 +1,7 @@
 import { type App, CfnOutput, Stack, Validations } from 'aws-cdk-lib';
 import { type IGrantable, ManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import { closest } from 'fastest-levenshtein';
-import { OWN_PATH } from './home.ts';
+import { OWN_PATH } from '../lib/model/owner.ts';
 import { checkedOptions, OPTION_NAMES } from './options.ts';
 import { Trueup } from './trueup.ts';
 

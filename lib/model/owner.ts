@@ -6,6 +6,9 @@ export const OWNER_TAG = `${RESERVED_TAG_PREFIX}owner`;
 export const EXTERNAL_NAME = 'crossplane.io/external-name';
 export const PAUSED = 'crossplane.io/paused';
 
+/** Every role and policy of every installation is under this IAM path, and no installation may change anything there. */
+export const OWN_PATH = '/trueup.io/';
+
 /** Fits IAM tag values and secret names, and has no `/`, which ends it in an owner tag. */
 export const INSTALLATION_NAME = /^[\w.=@+-]{1,160}$/;
 

@@ -15,6 +15,9 @@ import { manifest, World } from '../support/world.ts';
 import { ACCOUNT, deploy, homeApp, MEMBER, scratchFolder } from './synthesis.ts';
 import { metricsEmittedIn, metricsNamedIn } from './template.ts';
 
+// The CDK's own validation of templates takes seconds, so it is left to the stack rig.
+vi.stubEnv('CDK_VALIDATION', 'false');
+
 const app = homeApp();
 const [stack, ...others] = deploy(app);
 const { Resources } = app.synth().stacks[0].template;
@@ -161,6 +164,30 @@ describe("reconcile's role", () => {
       }
     }
   });
+});
+
+test("listings for import offer none of trueup's own roles and policies", async () => {
+  const world = new World();
+  const iam = (action, input) => world.sandbox.call('iam', action, input);
+  const { Path, AssumeRolePolicyDocument, Policies } = stack.find(stack.function('reconcile').props.Role)!.props;
+  const PolicyDocument = JSON.stringify(Policies[0].PolicyDocument);
+  await iam('CreateRole', {
+    RoleName: 'own',
+    Path,
+    AssumeRolePolicyDocument: JSON.stringify(AssumeRolePolicyDocument),
+  });
+  await iam('PutRolePolicy', { RoleName: 'own', PolicyName: 'limits', PolicyDocument });
+  await iam('CreatePolicy', { PolicyName: 'own', Path: stack.all('IAM::ManagedPolicy')[0].props.Path, PolicyDocument });
+  await iam('CreatePolicy', { PolicyName: 'theirs', PolicyDocument });
+  const cloud = world.engine.clouds.open()({ account: ACCOUNT, region: 'global', roles: [] });
+  const listed = await Promise.all(
+    kinds
+      .filter((kind) => kind.global)
+      .map(async (kind) => (await kind.observe(cloud, { by: 'all' })).map(kind.summarize)),
+  );
+  expect(listed.flat().flatMap(({ id, builtIn }) => (builtIn ? [] : id))).toEqual([
+    `arn:aws:iam::${ACCOUNT}:policy/theirs`,
+  ]);
 });
 
 test("each bundle loads with the template's environment, and holds nothing of the local runtime", async () => {

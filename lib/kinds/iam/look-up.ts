@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { unlessMissing } from '../../aws/failures.ts';
 import type { Cloud } from '../../model/cloud.ts';
 import type { Query, Selection } from '../../model/kind.ts';
+import { OWN_PATH } from '../../model/owner.ts';
 import { isWorthListing, type Listing, listingWith, type Part } from './listing.ts';
 import { partsOf, sameName } from './names.ts';
 
@@ -81,10 +82,12 @@ export function lookingUp<Item>({ part, ids, listed, read }: Source<Item>): Obse
   };
 }
 
-/** Without the roles that AWS keeps for itself: nobody else can change them or what they hold. */
+/** Without the roles that AWS or trueup keeps for itself: we cannot change them or what they hold. */
 export function namesOf(part: Part): (listing: Listing) => string[] {
   return (listing) =>
-    [...listing[part].values()].filter(({ path }) => !AWS_OWN_PATH.test(path)).map((entity) => entity.name);
+    [...listing[part].values()]
+      .filter(({ path }) => !AWS_OWN_PATH.test(path) && !path.startsWith(OWN_PATH))
+      .map((entity) => entity.name);
 }
 
 /** A user, role or group, with what it holds of one sort. */

@@ -14,6 +14,7 @@ import { KnownFailure, present, unlessMissing } from '../../aws/failures.ts';
 import { collect } from '../../aws/pages.ts';
 import type { Cloud } from '../../model/cloud.ts';
 import type { Query } from '../../model/kind.ts';
+import { OWN_PATH } from '../../model/owner.ts';
 import type { Tags } from '../../model/record.ts';
 import { defineKind, type SpecOf } from '../define.ts';
 import { fieldsOf } from '../field.ts';
@@ -139,6 +140,7 @@ export const policy = defineKind({
   summarize: ({ uid, arn, defaultVersionId, isAttachable }: Observed) => ({
     id: arn,
     uid,
+    builtIn: arn.includes(`:policy${OWN_PATH}`),
     outputs: { arn, policyId: uid, defaultVersionId, isAttachable },
   }),
   async create({ cloud, spec, name, tags }) {
