@@ -111,7 +111,8 @@ async function build(
   };
   if (squatted) return scenario;
   if (!(await rehearse(scenario, [0])) || (sample && !(await rehearse(scenario, [0, 1])))) return undefined;
-  return { ...scenario, reversible: !sample || (await rehearse(scenario, [1, 0])) };
+  // Where AWS lets nobody take a value back, the samples do not say what going back should show.
+  return { ...scenario, reversible: !sample || (!sample.impossible?.drift && (await rehearse(scenario, [1, 0]))) };
 }
 
 function recipe(subject: Subject, title: string, change?: string): Recipe {
