@@ -11,6 +11,9 @@ import { BATCH_BYTES, bodyOf, labelOf, type Outcome, outcomeOf, type Sendable } 
 
 type Batch = { own: Set<Sendable>; all: Set<Sendable>; bytes: number };
 
+/** API Gateway takes 10,240 bytes for the request line and headers together. */
+const QUERY_CHARACTERS = 6000;
+
 const groupIn = ({ key }: Sendable): string => (key ? parseKey(key).group : '');
 const isRecipe = (document: Sendable): boolean => groupIn(document) === 'apiextensions.crossplane.io';
 
@@ -72,26 +75,43 @@ function selfContainedBatches(documents: Sendable[]): Batch[] {
   return batches;
 }
 
+/** As many as fit one query each. */
+function inQueries(keys: Key[]): string[] {
+  const queries: string[] = [];
+  for (const key of keys) {
+    const last = queries.at(-1);
+    if (last && encodeURIComponent(last + key).length < QUERY_CHARACTERS)
+      queries[queries.length - 1] = `${last},${key}`;
+    else queries.push(key);
+  }
+  return queries;
+}
+
 export async function planOf(
   documents: Sendable[],
+  { set, doomed }: { set: string | undefined; doomed: Key[] },
   { client, namespace }: Session,
 ): Promise<{ outcomes: Outcome[]; changes: PlannedChange[] }> {
   const declared = new Set(documents.map(({ key }) => key));
-  const outcomes: Outcome[] = [];
+  const outcomes = new Map<Sendable, Outcome>();
   const changes = new Map<Key, PlannedChange>();
-  for (const { own, all } of documents.length > 0 ? selfContainedBatches(documents) : []) {
+  const batches = documents.length > 0 ? selfContainedBatches(documents) : [];
+  const deletions = inQueries(doomed);
+  // Deletions ride with the batches, and the last batch is sent again for those that are left over.
+  const requests = [...batches, ...deletions.slice(batches.length).flatMap(() => batches.slice(-1))];
+  for (const [turn, { own, all }] of requests.entries()) {
     const sent = [...all];
     const answer = await client.call<{ results: ApplyResult[]; changes: PlannedChange[] }>('plan', {
-      query: { namespace },
+      query: { set, namespace, delete: deletions[turn] },
       body: bodyOf(sent),
     });
     for (const [at, result] of answer.results.entries()) {
       const source = sent[at];
-      if (source && own.has(source)) outcomes.push(outcomeOf(source, result));
+      if (source && own.has(source)) outcomes.set(source, outcomeOf(source, result));
     }
     const ownKeys = new Set([...own].map(({ key }) => key));
     for (const change of answer.changes)
       if (ownKeys.has(change.key) || !declared.has(change.key)) changes.set(change.key, change);
   }
-  return { outcomes, changes: [...changes.values()] };
+  return { outcomes: [...outcomes.values()], changes: [...changes.values()] };
 }

@@ -4,7 +4,8 @@ import { type Key, shortKey } from '../model/key.ts';
 import { table } from './format.ts';
 import type { Terminal } from './terminal.ts';
 
-export type Sighting = { key: Key; done: boolean; status: BriefStatus | undefined };
+export type Goal = 'ready' | 'deleted' | 'released';
+export type Sighting = { key: Key; goal: Goal; done: boolean; status: BriefStatus | undefined };
 
 export interface Progress {
   /** Takes the latest of every resource that is waited for. */
@@ -14,10 +15,11 @@ export interface Progress {
 
 const MOST_LIVE_ROWS = 15;
 
-export function stateOf({ status, done }: Sighting): string {
-  if (!status) return done ? 'deleted' : 'not found';
+export function stateOf({ goal, status, done }: Sighting): string {
+  if (!status) return done ? goal : 'not found';
   if (done) return 'clean and ready';
-  const state = status.sync === 'clean' ? 'clean, but not ready' : `${status.sync}: ${status.reason}`;
+  const reason = goal === 'released' && status.reason === 'Deleting' ? 'Releasing' : status.reason;
+  const state = status.sync === 'clean' ? 'clean, but not ready' : `${status.sync}: ${reason}`;
   return status.message ? `${state}: ${status.message}` : state;
 }
 

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Key, shortKey } from '../model/key.ts';
 import { counted, Failure } from './failure.ts';
-import { progressOn, type Sighting, stateOf } from './progress.ts';
+import { type Goal, progressOn, type Sighting, stateOf } from './progress.ts';
 import type { Session } from './session.ts';
-
-export type Goal = 'ready' | 'deleted';
 
 /** A status can be a moment behind a change to something that it depends on, so `stuck` has to last. */
 const GRACE_MS = 500;
@@ -42,10 +40,10 @@ export async function waitFor(
     const statuses = await session.client.statuses(keys);
     for (const key of keys) {
       const status = statuses.get(key);
-      const done =
-        goals.get(key) === 'deleted' ? !status : status?.sync === 'clean' && status.ready && !status.deleting;
-      sightings.set(key, { key, status, done });
-      const isStuck = status ? status.stuck && (status.deleting || goals.get(key) === 'ready') : !done;
+      const goal = goals.get(key) ?? 'ready';
+      const done = goal === 'ready' ? status?.sync === 'clean' && status.ready && !status.deleting : !status;
+      sightings.set(key, { key, goal, status, done });
+      const isStuck = status ? status.stuck && (status.deleting || goal === 'ready') : !done;
       if (isStuck) stuckSince.set(key, stuckSince.get(key) ?? Date.now());
       else stuckSince.delete(key);
     }

@@ -10,7 +10,8 @@ import { GLOBAL } from '../model/cloud.ts';
 import type { Discovered, Discovery, PlainManifest } from '../model/discovery.ts';
 import { formatKey, parseKey } from '../model/key.ts';
 import { localAddress } from '../model/kind.ts';
-import { EXTERNAL_NAME, RESERVED_TAG_PREFIX } from '../model/owner.ts';
+import { EXTERNAL_NAME, OWNER_TAG, RESERVED_TAG_PREFIX } from '../model/owner.ts';
+import { objectName } from '../model/reference.ts';
 import { nest } from '../model/values.ts';
 import { ScratchTable } from '../store/scratch-table.ts';
 import { Store } from '../store/store.ts';
@@ -20,6 +21,9 @@ import { addressOfSpecimen, narrow, readFields, type Specimen, survey, tagsOf, w
 const MOST_RESOURCES = 4000;
 
 function suggestedName({ kind, sighting, tags, values }: Specimen): string {
+  // It was managed before, and under that name the manifests from then still mean it.
+  const [, type, former, ...namespaced] = tags?.[OWNER_TAG]?.split('/') ?? [];
+  if (type === kind.type && former && namespaced.length === 0 && objectName.safeParse(former).success) return former;
   const given = kind.global ? undefined : tags?.Name || values.groupName || values.launchTemplateName;
   const tidy = (text: unknown): string =>
     String(text ?? '')
@@ -127,6 +131,11 @@ export async function discover(real: Engine, request: Discovery): Promise<Discov
   );
   const skipped = surveys.filter((each) => typeof each === 'string');
   const found = await narrow(surveys.filter((each) => typeof each !== 'string').flat(), request, catalog.kinds);
+  const vpcs = surveys[surveyed.findIndex(({ kind }) => kind === 'VPC')];
+  if (request.vpcId && Array.isArray(vpcs) && !vpcs.some(({ sighting }) => sighting.id === request.vpcId))
+    skipped.push(
+      `there is no VPC ${request.vpcId} in ${request.region ?? installation.region} of account ${access.account}`,
+    );
   const held = await Promise.all(
     found.map(({ kind, cloud, sighting }) => holderOf(store, addressIn(kind, cloud.place, sighting.id))),
   );

@@ -1,6 +1,7 @@
 import { type Admitted, storeSpec } from '../engine/admission.ts';
 import { planningDriver } from '../engine/managed/planning.ts';
 import type { Engine } from '../engine/reconciler.ts';
+import { requestDeletion } from '../engine/requests.ts';
 import type { Key } from '../model/key.ts';
 import { lookAt, type Message } from '../model/message.ts';
 import type { PlannedChange } from '../model/plan.ts';
@@ -41,10 +42,10 @@ function tableChange(before: ResourceRecord | undefined, after: ResourceRecord |
 }
 
 /**
- * What applying these manifests would do. The real passes run on a scratch copy of the table, with AWS read and
+ * What applying these manifests, and then these deletions, would do. The real passes run on a scratch copy of the table, with AWS read and
  * never written, so references and compositions play out as they would.
  */
-export async function plan(real: Engine, manifests: Admitted[]): Promise<PlannedChange[]> {
+export async function plan(real: Engine, manifests: Admitted[], deletions: Key[] = []): Promise<PlannedChange[]> {
   const changes = new Map<Key, PlannedChange>();
   const feed: RecordChange[] = [];
   const messages: Message[] = [];
@@ -79,11 +80,30 @@ export async function plan(real: Engine, manifests: Admitted[]): Promise<Planned
       .filter((key) => !touched.has(key));
   }
   await engine.queue.send(lookAt([...touched].map((key) => ({ key, cause: 'spec' }))));
-  for (let round = 0; messages.length + feed.length > 0; round++) {
-    if (round === MOST_ROUNDS) throw new Error('The plan does not come to rest');
-    for (const { before, after } of feed) touched.add((after ?? before)?.key ?? '');
-    await engine.queue.send(reactTo(feed.splice(0)).envelopes);
-    if ((await runJobs(engine, messages.splice(0))).length > 0) throw new Error('The plan could not read the table');
+  async function settle(): Promise<void> {
+    for (let round = 0; messages.length + feed.length > 0; round++) {
+      if (round === MOST_ROUNDS) throw new Error('The plan does not come to rest');
+      for (const { before, after } of feed) touched.add((after ?? before)?.key ?? '');
+      await engine.queue.send(reactTo(feed.splice(0)).envelopes);
+      if ((await runJobs(engine, messages.splice(0))).length > 0) throw new Error('The plan could not read the table');
+    }
+  }
+  await settle();
+
+  // What is in use is refused, so it is asked for again until nothing more goes.
+  for (let left = deletions; left.length > 0; ) {
+    const answers = await Promise.all(left.map((key) => requestDeletion(key, 'plan', engine)));
+    await settle();
+    const refused = left.flatMap((key, at) => {
+      const answer = answers[at];
+      return answer && 'refusal' in answer ? [{ key, message: `It cannot be deleted: ${answer.refusal}.` }] : [];
+    });
+    const final = refused.length === left.length;
+    for (const refusal of final ? refused : []) {
+      touched.add(refusal.key);
+      changes.set(refusal.key, { ...refusal, action: 'stuck', needsApproval: false, differences: [] });
+    }
+    left = final ? [] : refused.map(({ key }) => key);
   }
 
   const entries = [...touched]

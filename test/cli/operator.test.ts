@@ -69,6 +69,53 @@ describe('plan', () => {
     expect(out).not.toContain('c2VjcmV0');
   });
 
+  it('says that a replacement is blocked by what uses the resource, and foresees nothing for that', async () => {
+    const { world, run, write } = await shell();
+    const used = subnet('a', { vpcIdRef: { name: 'main' } });
+    await world.apply(vpc('main'), used);
+    write('next.yaml', yaml(vpc('main', '10.0.0.0/17'), used));
+    const { out } = await run('plan -f ~/next.yaml');
+    expect(out).toContain(
+      '? STUCK   VPC/main (needs approval)\n      It cannot be replaced while it is used by Subnet/a.',
+    );
+    expect(out).toContain('Plan: 1 stuck.');
+  });
+
+  it('shows what a prune would delete, last, and writes nothing', async () => {
+    const { world, run, write } = await shell();
+    const orphan = manifest('User', 'bob', {}, { deletionPolicy: 'Orphan' });
+    const network = [vpc('main'), subnet('a', { vpcIdRef: { name: 'main' } })];
+    write('old.yaml', yaml(user('ann'), orphan, ...network, definition, composition, claim('a', 'team')));
+    await run('apply -f ~/old.yaml --set prod --wait');
+    await world.apply(user('outside'));
+    world.forgetCalls();
+    write('new.yaml', yaml(user('ann'), vpc('next')));
+    const { out } = await run('plan -f ~/new.yaml --set prod --prune');
+    expect(out).toMatch(/\+ create {2}VPC\/next\n {6}region: "us-east-1"\n.*\n(- DELETE .*\n){3}\nPlan/);
+    expect(out).toContain('- forget  User/bob');
+    expect(out).toContain('- forget  Composition/');
+    expect([world.writes, world.tableWrites]).toEqual([[], []]);
+
+    const { changes } = JSON.parse((await run('plan -f ~/new.yaml --set prod --prune -o json')).out);
+    const before = await world.keys();
+    await run('apply -f ~/new.yaml --set prod --prune --yes --wait');
+    const after = await world.keys();
+    const going = changes.filter(({ action }) => action !== 'create').map(({ key }) => key);
+    expect(going.sort()).toEqual(before.filter((key) => !after.includes(key)).sort());
+  });
+
+  it('plans more deletions than one query holds, and names one that would be refused', async () => {
+    const { world, run, write } = await shell();
+    const many = Array.from({ length: 40 }, (_, at) => vpc(`${'v'.repeat(200)}${at}`));
+    write('old.yaml', yaml(definition, composition, ...many));
+    await run('apply -f ~/old.yaml --set prod --wait');
+    await world.apply(claim('a', 'team'));
+    write('new.yaml', yaml(definition));
+    const { out } = await run('plan -f ~/new.yaml --set prod --prune');
+    expect(out).toMatch(/STUCK {3}Composition\/.*\n {6}It cannot be deleted: /);
+    expect(out).toContain('Plan: 40 to delete, 1 stuck.');
+  });
+
   it('exits with 1 for a document that apply would reject', async () => {
     const { run, write } = await shell();
     write('bad.yaml', yaml(vpc('main', 'ten')));
@@ -83,7 +130,9 @@ describe('release and import', () => {
     const before = ids(world);
     expect((await run('release --all')).err).toContain('pass --yes');
     world.forgetCalls();
-    expect((await run('release --all --yes --wait')).code).toBe(0);
+    const released = await run('release --all --yes --wait');
+    expect(released).toMatchObject({ code: 0, out: expect.stringContaining('VPC/main released') });
+    expect(released.out).not.toMatch(/delet/i);
     expect(await world.keys()).toEqual([]);
     expect(world.writes.filter((call) => !/^(DeleteTags|Untag)/.test(call.action))).toEqual([]);
     expect(ids(world)).toEqual(before);
@@ -142,6 +191,22 @@ describe('release and import', () => {
     ]);
     expect((await found('--tag team=a')).map(([kind]) => kind)).toEqual(['User', 'UserPolicyAttachment']);
     expect((await run('import subnat')).err).toContain('did you mean "Subnet"');
+    expect(await run('import --vpc vpc-123')).toMatchObject({
+      code: 1,
+      err: expect.stringContaining('there is no VPC vpc-123 in us-east-1'),
+    });
+  });
+
+  it('gives a stray the name that it had, in a manifest that can build it again', async () => {
+    const { world, run } = await shell();
+    await world.apply({ ...instance('t2.medium'), spec: { ...instance('t2.medium').spec, deletionPolicy: 'Orphan' } });
+    await world.delete('Instance/web');
+    const [{ metadata, spec }] = documentsIn((await run('import instance --manage')).out);
+    expect(metadata.name).toBe('web');
+    const { subnetId: _, privateIpAddress: __, ...anywhere } = spec.forProvider;
+    const fresh = new World({ seed: 2 });
+    await fresh.apply(manifest('Instance', 'web', anywhere));
+    expect(await fresh.unclean()).toEqual([]);
   });
 });
 
@@ -161,6 +226,17 @@ describe('export', () => {
     expect(await fresh.unclean()).toEqual([]);
     expect(creates(fresh)).toEqual([]);
     expect((await fresh.keys()).sort()).toEqual((await world.keys()).sort());
+  });
+
+  it('brings all that a chosen claim composed, and nothing else', async () => {
+    const { world, run } = await shell();
+    await world.apply(definition, composition, claim('a', 'team'), claim('b', 'other'), user('ann'));
+    const backup = documentsIn((await run('export -n team')).out);
+    expect(backup.map(({ kind }) => kind)).toEqual(['Login', 'User', 'XLogin']);
+    world.hearsEvents = false;
+    const fresh = new World({ sandbox: world.sandbox, time: world.time, seed: 2 });
+    await fresh.apply(definition, composition, ...backup);
+    expect([await fresh.unclean(), creates(fresh)]).toEqual([[], []]);
   });
 
   it('gives only what was authored', async () => {

@@ -106,3 +106,13 @@ it('takes observed resources and other accounts as given', async () => {
   expect(out).toContain('Built 5 resources');
   expect(code).toBe(0);
 });
+
+it('does not fail for what is only observed, even if that could not be built here', async () => {
+  const observed = {
+    managementPolicies: ['Observe'],
+    metadata: { annotations: { 'crossplane.io/external-name': 'igw-0123abcd' } },
+  };
+  const { code, out } = await rehearse(manifest('InternetGateway', 'old', { vpcId: 'vpc-0123abcd' }, observed));
+  expect(out).toContain('InternetGateway/old (igw-0123abcd) exists: it is only observed.');
+  expect(code).toBe(0);
+});

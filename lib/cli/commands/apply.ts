@@ -1,11 +1,11 @@
-import { type Key, parseKey, shortKey } from '../../model/key.ts';
+import { type Key, shortKey } from '../../model/key.ts';
 import { deleteAll } from '../deletion.ts';
 import { counted, Failure } from '../failure.ts';
 import { indented } from '../format.ts';
 import { filenameOption, notEmpty, timeoutOption } from '../options.ts';
+import { checkPruning, droppedFrom } from '../pruning.ts';
 import { type AddCommand, failOnRefusals, type Session } from '../session.ts';
 import type { Outcome } from '../submission.ts';
-import { commonNamespace, keyOf } from '../targets.ts';
 import { goalsOf, waitFor } from '../waiting.ts';
 
 interface Options {
@@ -33,8 +33,8 @@ export const addApply: AddCommand = (program, session) => {
 };
 
 async function apply(options: Options, session: Session): Promise<void> {
-  const { set, prune, timeout } = options;
-  if (prune && !set) throw new Failure('--prune needs --set NAME, to know what the files held before');
+  const { prune, timeout } = options;
+  checkPruning(options);
   const outcomes = await store(options, session);
   const rejected = outcomes.filter(({ outcome }) => outcome === 'rejected');
   if (rejected.length > 0) {
@@ -88,14 +88,9 @@ async function store({ filename, set, allOrNothing }: Options, session: Session)
 }
 
 async function pruneSet(declared: Key[], { set, yes, timeout }: Options, session: Session): Promise<Key[]> {
-  const { client, terminal, namespace } = session;
+  const { terminal } = session;
   if (declared.length === 0) throw new Failure('the files declare no resource, so nothing was pruned');
-  const kept = new Set(declared);
-  const members = await client.list({ set, namespace }, namespace ?? commonNamespace(declared.map(parseKey)));
-  const dropped = members.filter((member) => !kept.has(keyOf(member)) && !member.metadata.ownerReferences);
-  // Asking again would turn a release that is under way into a deletion.
-  const leaving = dropped.filter(({ metadata }) => metadata.deletionTimestamp).map(keyOf);
-  const doomed = dropped.filter(({ metadata }) => !metadata.deletionTimestamp).map(keyOf);
+  const { doomed, leaving } = await droppedFrom(set, declared, session);
   if (doomed.length === 0) return leaving;
 
   terminal.warn([`The set ${set} no longer declares:`, ...indented(doomed.map(shortKey))]);

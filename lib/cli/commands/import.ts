@@ -37,7 +37,11 @@ export const addImport: AddCommand = (program, session) => {
       terminal.print(await manifestLines(items, output));
       terminal.warn(skipped.map((line) => `skipped: ${line}`));
       if (skipped.length > 0)
-        throw new Failure(`${counted(items.length, 'manifest')} printed, but not everything could be`);
+        throw new Failure(
+          items.length > 0
+            ? `${counted(items.length, 'manifest')} printed, but not everything could be`
+            : 'nothing could be imported',
+        );
       if (items.length === 0) terminal.warn('Nothing matches that is not managed already.');
     });
 };

@@ -35,6 +35,6 @@ export const addRelease: AddCommand = (program, session) => {
       const deadline = Date.now() + timeout;
       const { marked, refusals } = await deleteAll(keys, session, deadline, { release: true });
       failOnRefusals([...named, ...refusals], session);
-      if (wait) await waitFor(goalsOf(marked, 'deleted'), session, { deadline });
+      if (wait) await waitFor(goalsOf(marked, 'released'), session, { deadline });
     });
 };

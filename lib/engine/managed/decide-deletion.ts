@@ -1,4 +1,4 @@
-import { shortKey } from '../../model/key.ts';
+import { type Key, shortKey } from '../../model/key.ts';
 import { OWNER_TAG } from '../../model/owner.ts';
 import { LEASE_MS } from '../../model/ports.ts';
 import type { External } from '../../model/record.ts';
@@ -7,6 +7,10 @@ import { decideRestart } from './decide-restart.ts';
 import { attemptAt, type Decision, saying, tryAction } from './decision.ts';
 import type { Facts } from './facts.ts';
 import { isHeld, type Present } from './locate.ts';
+
+export function describeBlockedReplacement(dependants: Key[]): string {
+  return `It cannot be replaced while it is used by ${listKeys(dependants)}. Delete what uses it first, and apply that again afterwards.`;
+}
 
 /** Deletes the resource in AWS, for good or to replace it, once its dependants allow. */
 export function removeFromAws(facts: Facts, base: Decision, { sighting }: Present, external: External): Decision {
@@ -18,11 +22,7 @@ export function removeFromAws(facts: Facts, base: Decision, { sighting }: Presen
   if (dependants.length > 0) {
     return record.deletion
       ? saying(base, 'WaitingForDependants', `It is still used by ${listKeys(dependants)}.`)
-      : saying(
-          base,
-          'RequiresReplacement',
-          `It cannot be replaced while ${listKeys(dependants)} use it. Delete those first, and apply them again afterwards.`,
-        );
+      : saying(base, 'RequiresReplacement', describeBlockedReplacement(dependants));
   }
   const removal = { accepted: false, settlesAt: now + LEASE_MS + lagWindowMs };
   const action = { type: 'delete', ...attemptAt(facts, 'delete', sighting.id) } as const;

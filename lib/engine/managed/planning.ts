@@ -6,10 +6,11 @@ import { type Change, type Difference, REASONS } from '../../model/status.ts';
 import type { Assessment, Driver, PassContext } from '../driver.ts';
 import type { Observer } from '../observer.ts';
 import { canonical, differenceOf } from './compare.ts';
+import { describeBlockedReplacement } from './decide-deletion.ts';
 import type { Decision } from './decision.ts';
 import { tagPath } from './desire.ts';
 import { decideFor, managedDriver } from './driver.ts';
-import type { Facts } from './facts.ts';
+import { type Facts, readDependants } from './facts.ts';
 import { isHeld } from './locate.ts';
 
 type Foreseen = { facts: Facts; decision: Decision; adopts: boolean };
@@ -68,7 +69,9 @@ function declaredFields({ kind, desire }: Facts): Difference[] {
       ? []
       : [differenceOf({ path, field: path, desired, observed: null, change: 'in-place', sensitive })];
   });
+  const region = kind.global ? undefined : desire.place?.region;
   return [
+    ...(region ? [{ path: 'region', desired: region, observed: null, change: 'in-place' } as const] : []),
     ...fields,
     ...Object.entries(desire.tags).map(
       ([key, desired]): Difference => ({ path: tagPath(key), desired, observed: null, change: 'in-place' }),
@@ -141,10 +144,14 @@ export function planningDriver(kind: Kind, changes: Map<Key, PlannedChange>): Dr
         { ...pretended, ...original },
         { ...context, observer: blindToUnborn(context.observer) },
       );
-      const action = actionOf(foreseen);
+      const intended = actionOf(foreseen);
+      // The engine looks for dependants only once a replacement is approved, but a plan must know before.
+      const blockers = intended === 'replace' ? await readDependants(foreseen.facts, context) : [];
+      const action = blockers.length > 0 ? 'stuck' : intended;
       const { verdict } = foreseen.decision;
       const differences = action === 'create' ? declaredFields(foreseen.facts) : (verdict.differences ?? []);
-      const message = foreseen.decision.action ? '' : verdict.message;
+      const said = foreseen.decision.action ? '' : verdict.message;
+      const message = blockers.length > 0 ? describeBlockedReplacement(blockers) : said;
       if (action)
         changes.set(key, { key, controller, action, needsApproval: needsApproval(foreseen), message, differences });
       else changes.delete(key);

@@ -17,7 +17,16 @@ interface Options {
   demo?: true;
 }
 
-const FAULTS = ['lagMs', 'transitionMs', 'throttle', 'loseRequest', 'loseReply', 'shortPages', 'rateLimits'];
+/** The most that each may be. */
+const FAULTS = new Map<string, number | 'switch'>([
+  ['lagMs', Number.MAX_SAFE_INTEGER],
+  ['transitionMs', Number.MAX_SAFE_INTEGER],
+  ['throttle', 1],
+  ['loseRequest', 1],
+  ['loseReply', 1],
+  ['shortPages', 'switch'],
+  ['rateLimits', 'switch'],
+]);
 
 function wholeNumber(text: string, most = Number.MAX_SAFE_INTEGER): number {
   if (!/^\d+$/.test(text) || Number(text) > most) throw new InvalidArgumentError(`Give a whole number up to ${most}.`);
@@ -27,8 +36,13 @@ function wholeNumber(text: string, most = Number.MAX_SAFE_INTEGER): number {
 function parseFaults(text: string): Faults {
   const faults = text.split(',').map((pair) => {
     const [name = '', value] = pair.trim().split('=');
-    if (!FAULTS.includes(name) || !(Number(value ?? 1) >= 0))
-      throw new InvalidArgumentError(`Give NAME=NUMBER pairs of ${FAULTS.join(', ')}.`);
+    const most = FAULTS.get(name);
+    const fits =
+      most === 'switch' ? value === undefined : Boolean(value) && Number(value) >= 0 && Number(value) <= (most ?? -1);
+    if (!fits)
+      throw new InvalidArgumentError(
+        'Give any of lagMs=MS, transitionMs=MS, throttle=P, loseRequest=P, loseReply=P, shortPages and rateLimits, with P from 0 to 1.',
+      );
     return [name, value === undefined ? true : Number(value)];
   });
   return Object.fromEntries(faults);

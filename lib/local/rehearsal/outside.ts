@@ -90,7 +90,7 @@ export function withStandIns(catalog: Catalog, assumptions: Set<string>, outside
       const key = formatKey({ ...metadata, kind: manifest.kind, group: groupOf(manifest.apiVersion) });
       const { [EXTERNAL_NAME]: id, ...annotations } = metadata.annotations ?? {};
       assumptions.add(
-        `${shortKey(key)}${id ? ` (${id})` : ''} exists: it is ${onlyObserves(permissionsOf(asWritten.spec)) ? 'only observed' : 'never created'}.`,
+        `${shortKey(key)}${id && id !== metadata.name ? ` (${id})` : ''} exists: it is ${onlyObserves(permissionsOf(asWritten.spec)) ? 'only observed' : 'never created'}.`,
       );
       const built = await driver.admit(
         { ...manifest, spec, metadata: { ...metadata, annotations } },

@@ -65,7 +65,8 @@ function sortOut(
     const causes = causesOf(record, unclean).map(judge);
     const { reason, message } = stickingOf(record, 'build');
     const needsOutsider =
-      (outsiders.has(key) && reason === 'ExternalNotFound') ||
+      // A recovery never creates an outsider, so AWS's refusal of its stand-in says nothing.
+      (outsiders.has(key) && (reason === 'ExternalNotFound' || reason === 'ReconcileError')) ||
       ids.some((id) => message.includes(id) && /NotFound|NoSuch/.test(message));
     if (needsOutsider || (causes.length > 0 && causes.every((cause) => cause === 'outside')))
       verdicts.set(key, 'outside');

@@ -42,6 +42,12 @@ const orEmpty =
   (instance, { desired }) =>
     read(instance) || (desired === '' ? '' : undefined);
 
+/** Every instance shows these, but some types refuse them at launch, so an imported manifest must not have them. */
+const readCpuOption =
+  (name: 'CoreCount' | 'ThreadsPerCore'): Reader<number> =>
+  (instance, { desired }) =>
+    desired && instance.CpuOptions?.[name];
+
 const iamName: ValueType<string> = { schema: text.schema, canonical: (name) => name.toLowerCase() };
 
 const readProfile =
@@ -191,10 +197,10 @@ export const fields = {
         : undefined,
   ),
 
-  'cpuOptions.coreCount': field.depends(positive, (instance) => instance.CpuOptions?.CoreCount, moving, {
+  'cpuOptions.coreCount': field.depends(positive, readCpuOption('CoreCount'), moving, {
     derived: true,
   }),
-  'cpuOptions.threadsPerCore': field.depends(positive, (instance) => instance.CpuOptions?.ThreadsPerCore, moving, {
+  'cpuOptions.threadsPerCore': field.depends(positive, readCpuOption('ThreadsPerCore'), moving, {
     derived: true,
   }),
   'creditSpecification.cpuCredits': field.inPlace(
