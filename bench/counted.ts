@@ -1,5 +1,6 @@
 import { admit, storeSpec } from '../lib/engine/admission.ts';
 import { VirtualRuntime } from '../lib/local/virtual-runtime.ts';
+import { METRICS } from '../lib/model/ports.ts';
 import { cells, hub, IMAGE, independent, type Manifest, manifest, spokes, times } from './estates.ts';
 import { meter, type TableUse } from './meter.ts';
 import { heading, report } from './report.ts';
@@ -83,7 +84,7 @@ const PRICES = {
 };
 /** These cannot be counted here, so they are assumed. */
 const ASSUMED = {
-  gigabytes: 0.5,
+  gigabytes: 1,
   secondsAnInvocation: 0.5,
   secondsAnAwsCall: 0.5,
   logBytesAnInvocation: 1500,
@@ -140,7 +141,10 @@ export async function bill(): Promise<void> {
         (priceOf(change) + 10 * (PRICES.eventOrCall + priceOf({ ...sweep, readUnits: 1, messages: 0, awsCalls: 0 }))),
     ],
     ['idle polling of two queues', 2 * ASSUMED.idlePollsAMapping * PRICES.queueRequest],
-    ['11 metrics, 4 alarms and the dashboard', 11 * 0.3 + 4 * 0.1 + 3],
+    // Metrics are billed by the hour in which they get a value, and StrayResources gets one a day.
+    ['metrics', (Object.keys(METRICS).length - 1 + 1 / 24) * 0.3],
+    ['4 alarms on 5 metrics, and the dashboard', 5 * 0.1 + 3],
+    ['0.1 GB in the table, with its backups', 0.1 * (0.25 + 0.2)],
   ];
   for (const [what, dollars] of lines) report(what, dollars, '$');
   report(

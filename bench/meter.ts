@@ -39,14 +39,16 @@ export function meter(table: Table): () => TableUse {
     return result;
   };
   // As in DynamoTable, a batch reads each of its items once.
-  const batchedReads = new DataLoader(
-    (keys: readonly ItemKey[]) => {
-      const distinct = new Map(keys.map((key) => [key.pk, key]));
-      const reads = new Map([...distinct].map(([pk, key]) => [pk, read(get(key), 1)]));
-      return Promise.all(keys.map(({ pk }) => reads.get(pk)));
-    },
-    { cache: false, maxBatchSize: 100 },
-  );
+  const reader = (price: number): DataLoader<ItemKey, Item | undefined> =>
+    new DataLoader(
+      (keys) => {
+        const distinct = new Map(keys.map((key) => [key.pk, key]));
+        const reads = new Map([...distinct].map(([pk, key]) => [pk, read(get(key), price)]));
+        return Promise.all(keys.map(({ pk }) => reads.get(pk)));
+      },
+      { cache: false, maxBatchSize: 100 },
+    );
+  const [consistent, lagging] = [reader(1), reader(0.5)];
   const writing =
     <Rest extends unknown[], Result>(write: (item: Item, ...rest: Rest) => Result) =>
     (item: Item, ...rest: Rest): Result => {
@@ -54,7 +56,7 @@ export function meter(table: Table): () => TableUse {
       return write(item, ...rest);
     };
   const metered: Omit<Table, 'id'> = {
-    get: (key) => batchedReads.load(key),
+    get: (key, mayLag) => (mayLag ? lagging : consistent).load(key),
     range: (pk, query) => read(range(pk, query), 1),
     index: (query) =>
       read(index(query), 0.5, ({ items }) => items.map(({ body: _, conditions: __, ...projected }) => projected)),

@@ -147,9 +147,9 @@ export async function reconcile(engine: Engine, wakeups: Wakeup[]): Promise<void
 
 /** Compares batches of resources in bulk, and wakes each that needs a pass. All batches share listings. */
 export async function audit(engine: Engine, batches: AsyncIterable<Key[]> | Iterable<Key[]>): Promise<void> {
-  const invocation = await openInvocation(engine, [], true);
+  const invocation = await openInvocation({ ...engine, store: engine.store.lagging() }, [], true);
   for await (const keys of batches) {
-    const checks = (await engine.store.getAll(keys)).map(async (record): Promise<[Wakeup, Sequel]> => {
+    const checks = (await invocation.store.getAll(keys)).map(async (record): Promise<[Wakeup, Sequel]> => {
       const sequel = await invocation.observer.during(typeOfKey(record.key), () => auditOne(record, invocation));
       return [{ key: record.key, cause: 'sweep' }, sequel];
     });

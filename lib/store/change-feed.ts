@@ -17,7 +17,7 @@ export function withChangeFeed(table: Table, onChange: (change: RecordChange) =>
   };
   return {
     id: () => table.id(),
-    get: (key) => table.get(key),
+    get: (key, mayLag) => table.get(key, mayLag),
     add: (item) => table.add(item),
     drop: (key) => table.drop(key),
     range: (pk, query) => table.range(pk, query),

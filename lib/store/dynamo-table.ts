@@ -57,10 +57,8 @@ async function succeeds(write: Promise<unknown>): Promise<boolean> {
 export class DynamoTable implements Table {
   readonly #client: DynamoDBClient;
   readonly #name: string;
-  readonly #reads = new DataLoader((keys: readonly ItemKey[]) => this.#readBatch(keys), {
-    ...batching,
-    maxBatchSize: 100,
-  });
+  readonly #reads = this.#reader(true);
+  readonly #laggingReads = this.#reader(false);
   readonly #writes = new DataLoader((writes: readonly [ItemKey, WriteRequest][]) => this.#writeBatch(writes), {
     ...batching,
     maxBatchSize: 25,
@@ -77,8 +75,8 @@ export class DynamoTable implements Table {
     return this.#id ?? this.#name;
   }
 
-  get(key: ItemKey): Promise<Item | undefined> {
-    return this.#reads.load(key);
+  get(key: ItemKey, mayLag = false): Promise<Item | undefined> {
+    return (mayLag ? this.#laggingReads : this.#reads).load(key);
   }
 
   // Accepting the version being written means that the SDK's retry cannot fail against its own success.
@@ -145,11 +143,15 @@ export class DynamoTable implements Table {
     return { items: Items.map(itemIn), cursor: LastEvaluatedKey?.key?.S };
   }
 
-  async #readBatch(keys: readonly ItemKey[]): Promise<(Item | undefined)[]> {
+  #reader(consistent: boolean): DataLoader<ItemKey, Item | undefined> {
+    return new DataLoader((keys) => this.#readBatch(keys, consistent), { ...batching, maxBatchSize: 100 });
+  }
+
+  async #readBatch(keys: readonly ItemKey[], ConsistentRead: boolean): Promise<(Item | undefined)[]> {
     const found = new Map<string, Item>();
     await untilDone([...new Map(keys.map((key) => [idOf(key), keyOf(key)])).values()], async (Keys) => {
       const reply = await this.#client.send(
-        new BatchGetItemCommand({ RequestItems: { [this.#name]: { Keys, ConsistentRead: true } } }),
+        new BatchGetItemCommand({ RequestItems: { [this.#name]: { Keys, ConsistentRead } } }),
       );
       for (const item of (reply.Responses?.[this.#name] ?? []).map(itemIn)) found.set(idOf(item), item);
       return reply.UnprocessedKeys?.[this.#name]?.Keys;

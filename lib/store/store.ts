@@ -24,6 +24,7 @@ export class Store {
   readonly table: Table;
   readonly #clock: Clock;
   readonly #random: Random;
+  #mayLag = false;
   #appended = 0;
 
   constructor(table: Table, clock: Clock, random: Random) {
@@ -32,8 +33,15 @@ export class Store {
     this.#random = random;
   }
 
+  /** The same store, but that records are read at half the price and may be a moment old. Not for what is acted on. */
+  lagging(): Store {
+    const store = new Store(this.table, this.#clock, this.#random);
+    store.#mayLag = true;
+    return store;
+  }
+
   async get(key: Key): Promise<ResourceRecord | undefined> {
-    return recordIn(await this.table.get(itemKeys.record(key)));
+    return recordIn(await this.table.get(itemKeys.record(key), this.#mayLag));
   }
 
   async getAll(keys: Key[]): Promise<ResourceRecord[]> {

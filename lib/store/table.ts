@@ -35,11 +35,12 @@ export interface IndexQuery {
   after?: string | undefined;
 }
 
-/** The few things that the store asks of DynamoDB. All reads but `index` are consistent. */
+/** The few things that the store asks of DynamoDB. `index` may lag, and other reads are consistent. */
 export interface Table {
   /** Differs between a table and one restored from it. */
   id(): Promise<string>;
-  get(key: ItemKey): Promise<Item | undefined>;
+  /** With `mayLag` it costs half, and may miss the last second's writes. */
+  get(key: ItemKey, mayLag?: boolean): Promise<Item | undefined>;
   /** Writes if the stored version is `expected` (undefined: no item) or already the item's own. */
   put(item: Item, expected: string | undefined): Promise<boolean>;
   /** Deletes if the stored version is `expected`, or the item is already gone. */
