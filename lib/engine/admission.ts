@@ -79,7 +79,7 @@ export async function admit(document: Json, source: Source, context: Context): P
 }
 
 /** Only paths, since values may be secret. */
-function changedPaths(before: Json | undefined, after: Json | undefined, path: string): string[] {
+export function changedPaths(before: Json | undefined, after: Json | undefined, path: string): string[] {
   if (sameJson(before, after)) return [];
   if (!isObject(before) || !isObject(after)) return [path];
   const names = new Set([...Object.keys(before), ...Object.keys(after)]);

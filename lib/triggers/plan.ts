@@ -1,4 +1,4 @@
-import { type Admitted, storeSpec } from '../engine/admission.ts';
+import { type Admitted, authoredOf, changedPaths, storeSpec } from '../engine/admission.ts';
 import { planningDriver } from '../engine/managed/planning.ts';
 import type { Engine } from '../engine/reconciler.ts';
 import { requestDeletion } from '../engine/requests.ts';
@@ -38,7 +38,13 @@ function tableChange(before: ResourceRecord | undefined, after: ResourceRecord |
   }
   if (reason === 'WaitingForDefinition' || reason === 'WaitingForComposition')
     return { ...change, action: 'wait', message };
-  return after.generation === before?.generation ? undefined : { ...change, action: 'store' };
+  if (after.generation === before?.generation) return undefined;
+  const paths = before ? changedPaths(authoredOf(before), authoredOf(after), '').slice(0, 20) : [];
+  const notes = [
+    before?.deletion && !after.deletion && 'Calls off its deletion.',
+    paths.length > 0 && `Changes ${paths.join(', ')}.`,
+  ];
+  return { ...change, action: 'store', message: notes.filter(Boolean).join(' ') };
 }
 
 /**
@@ -88,6 +94,12 @@ export async function plan(real: Engine, manifests: Admitted[], deletions: Key[]
       if ((await runJobs(engine, messages.splice(0))).length > 0) throw new Error('The plan could not read the table');
     }
   }
+  await settle();
+  // An entry that its list does not declare stays after all if another spec has since taken it on.
+  const removing = [...changes.values()].filter(({ differences }) =>
+    differences.some(({ desired }) => desired === null),
+  );
+  await engine.queue.send(lookAt(removing.map(({ key }) => ({ key, cause: 'spec' }))));
   await settle();
 
   // What is in use is refused, so it is asked for again until nothing more goes.

@@ -81,6 +81,23 @@ describe('plan', () => {
     expect(out).toContain('Plan: 1 stuck.');
   });
 
+  it('foresees no removal of a route or rule that another spec adopts', async () => {
+    const { world, run, write } = await shell();
+    await world.apply(manifestsIn(...readdirSync('examples/network').map((file) => `examples/network/${file}`)));
+    write('backup.yaml', (await run('export')).out);
+    await run('release --all --yes --wait');
+    const { out } = await run('plan -f ~/backup.yaml');
+    expect(out).toMatch(/adopt {3}Route\/.*adopt {3}SecurityGroupRule\//s);
+    expect(out.split('\n').filter((line) => !/^\+ adopt {3}\S+$|tags\.trueup\.io|^Plan|^$/.test(line))).toEqual([]);
+  });
+
+  it('says what changes where only the table does', async () => {
+    const { world, run, write } = await shell();
+    await world.apply(user('ann'));
+    write('next.yaml', yaml(user('ann', { labels: { team: 'a' } })));
+    expect((await run('plan -f ~/next.yaml')).out).toContain('store   User/ann\n      Changes labels.team.');
+  });
+
   it('shows what a prune would delete, last, and writes nothing', async () => {
     const { world, run, write } = await shell();
     const orphan = manifest('User', 'bob', {}, { deletionPolicy: 'Orphan' });

@@ -34,7 +34,10 @@ async function foresee(kind: Kind, given: ResourceRecord, context: PassContext):
     const { action, state } = decision;
     if (steps === MOST_BOOKKEEPING_STEPS || (action?.type !== 'record' && action?.type !== 'bind'))
       return { facts, decision, adopts };
-    adopts ||= action.type === 'bind';
+    if (action.type === 'bind') {
+      adopts = true;
+      await context.store.bind(action.address, record.key, (await context.store.binding(action.address))?.version);
+    }
     record = {
       ...record,
       state:
