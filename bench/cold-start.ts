@@ -23,7 +23,7 @@ const env = {
 const LOAD = `
 const start = performance.now();
 await import(process.argv[1]);
-console.log(JSON.stringify([performance.now() - start, process.resourceUsage().maxRSS / 1024]));
+console.log(JSON.stringify([performance.now() - start, process.memoryUsage.rss() / 2 ** 20]));
 `;
 
 export async function coldStart(): Promise<void> {
@@ -43,7 +43,7 @@ export async function coldStart(): Promise<void> {
       { atMost: 300 },
     );
     report(
-      '  peak memory',
+      '  resident memory',
       percentile(
         loads.map(([, memory]) => memory),
         0.5,
