@@ -44,6 +44,8 @@ export interface FieldOptions<Value, Observed = unknown> {
   costly?: true;
   /** AWS derives it from other fields when it is unset, so it is not late-initialised. */
   derived?: true;
+  /** Its update adds one more of something each time, so it is not repeated while lag may hide an earlier one. */
+  additive?: true;
   /** Never shown in differences, history, events or logs. */
   sensitive?: true;
   /**

@@ -139,6 +139,8 @@ export interface External {
   place: Place;
   /** Tells a resource from a later one of the same name. */
   uid?: string | undefined;
+  /** Its create may have taken effect more than once, so lagging reads can show one that was deleted in between. */
+  resent?: boolean | undefined;
   /** Until this time, a read that finds nothing may just be lagging. */
   settlesAt: number;
   /** Digests of the fields that only a create can set. */

@@ -126,6 +126,7 @@ export class Performer {
       recorded: recordedDigests(kind, request.values),
       fingerprint: fingerprintOf(kind, request.values, id),
       unproven: digestOf(request.values),
+      resent: earlier && true,
       secretPending: created.secret && true,
       bound: this.#state.bindings?.includes(address),
     };

@@ -162,13 +162,18 @@ function withDrift(facts: Facts, base: Decision, gaps: Gap[]): Decision {
   };
 }
 
+function mayAddTwice({ kind }: Facts, { unconfirmed }: State, gap: Gap): boolean {
+  const field = kind.fields[gap.field];
+  return field?.form === 'value' && Boolean(field.additive) && unconfirmed?.[gap.path] !== undefined;
+}
+
 function decideEdits(facts: Facts, base: Decision, gaps: Gap[]): Decision | undefined {
   const { drift } = base.state;
   const truce = fightEndsAt(drift, facts.record.changedAt);
   const contested = drift && facts.now < truce ? gaps.filter((gap) => drift.paths.includes(gap.path)) : [];
   const edits = editsOf(
     facts,
-    gaps.filter((gap) => !contested.includes(gap)),
+    gaps.filter((gap) => !contested.includes(gap) && !mayAddTwice(facts, base.state, gap)),
   );
   const due = edits.filter((edit) => !backoffOf(facts, base.state, edit));
   if (due.length > 0) return updating(facts, base, due);

@@ -99,7 +99,9 @@ function decidePresent(facts: Facts, given: Decision, present: Present): Decisio
       : known.progress === 'sent'
         ? 'seen'
         : known.progress;
-  const external: External = { ...known, place, uid: sighting.uid, progress };
+  // With no tag to know it by, holding on to a predecessor's id would make ours look like someone else's.
+  const mayBePredecessor = known.resent && !kind.tagging && facts.now < known.settlesAt;
+  const external: External = { ...known, place, uid: mayBePredecessor ? undefined : sighting.uid, progress };
   const bindings = isHeld(external) ? [addressIn(kind, place, sighting.id)] : undefined;
   // An annotation that was set later to what the resource is already called has nothing left to ask for.
   const honoured =
@@ -154,6 +156,7 @@ function takeOn(facts: Facts, { sighting, place, standing, tags }: Present): Ext
       settlesAt: intent.settlesAt,
       fingerprint,
       unproven: digest(values),
+      resent: true,
       finishing: true,
     };
   const inherited = managedLists(kind, desire).flatMap(([path, field]) =>

@@ -69,9 +69,10 @@ const fields = {
   amazonProvidedIpv6CidrBlock: field.inPlace(flag, (vpc, { cloud }) => amazonBlock(vpc, cloud) !== undefined, {
     default: false,
     derived: true,
+    additive: true,
   }),
-  ipv6Pool: field.inPlace(text, poolBlock('pool'), { default: null, derived: true }),
-  ipv6CidrBlock: field.inPlace(cidr6, poolBlock('cidr'), { derived: true }),
+  ipv6Pool: field.inPlace(text, poolBlock('pool'), { default: null, derived: true, additive: true }),
+  ipv6CidrBlock: field.inPlace(cidr6, poolBlock('cidr'), { derived: true, additive: true }),
 };
 
 type Update = UpdateOf<Vpc, typeof fields>;
@@ -94,9 +95,9 @@ const setPoolBlock: Update = async ({ cloud, id, observed, spec }) => {
   const [block, ...others] = poolBlocks(observed);
   if (others.length > 0 && !spec.ipv6Pool)
     throw new KnownFailure('refused', 'The VPC has several IPv6 blocks from pools, and any may be in use by others');
-  if (block && others.length === 0) await disassociate(cloud, block);
-  if (!spec.ipv6Pool) return;
-  await cloud.ec2.send(
+  // The new block follows once a read shows the old one gone, so that no read can fall between two writes.
+  if (block && others.length === 0) return disassociate(cloud, block);
+  return cloud.ec2.send(
     new AssociateVpcCidrBlockCommand({ VpcId: id, Ipv6Pool: spec.ipv6Pool, Ipv6CidrBlock: spec.ipv6CidrBlock }),
   );
 };
@@ -129,8 +130,10 @@ export const vpc = defineKind({
   observe: describeVpcs,
   summarize(vpc: Vpc) {
     const blocks = heldBlocks(vpc);
-    // Amazon's block has no range until it is associated, and subnets are cut from that range.
-    const awaitsRange = blocks.some((block) => block.cidr === '');
+    // Amazon's block has no range at first, and no subnet can be cut from an IPv6 block until it is associated.
+    const awaitsRange = blocks.some(
+      (block) => block.cidr === '' || (block.pool && block.state.State === 'associating'),
+    );
     return {
       id: present(vpc.VpcId, 'VPC id'),
       phase: vpc.State === 'deleting' ? 'deleting' : vpc.State === 'pending' || awaitsRange ? 'pending' : 'ready',
