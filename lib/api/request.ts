@@ -20,7 +20,7 @@ function checkGatewayAgrees(http: HttpContext, { method, path }: Route): void {
 }
 
 // Hono's bodyLimit rebuilds a request that has no length, which fails on the Node adapter's own requests.
-async function textOf(http: HttpContext): Promise<string> {
+export async function textOf(http: HttpContext): Promise<string> {
   const parts: Uint8Array[] = [];
   let size = 0;
   for await (const part of http.req.raw.body?.values({ preventCancel: true }) ?? []) {

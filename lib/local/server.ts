@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
+import { Hono, type Context as HttpContext, type MiddlewareHandler } from 'hono';
 import { z } from 'zod';
 import { createApi } from '../api/app.ts';
-import { MAX_REQUEST_BYTES } from '../manifest/limits.ts';
+import { RequestFailure } from '../api/failure.ts';
+import { textOf } from '../api/request.ts';
 import { createPages } from './pages.ts';
 import { type Runtime, type RuntimeOptions, startRuntime } from './runtime.ts';
 
@@ -35,13 +35,22 @@ const sameMachineOnly: MiddlewareHandler = async (http, next) => {
   return http.json({ message: 'the local server refuses a foreign Host or Origin' }, 403);
 };
 
+async function jsonOf(http: HttpContext): Promise<unknown> {
+  const text = await textOf(http);
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new RequestFailure(400, 'the body must be JSON');
+  }
+}
+
 function localRoutes({ cloud, deliver, sweep }: Runtime): Hono {
   return new Hono()
-    .use(bodyLimit({ maxSize: MAX_REQUEST_BYTES }))
+    .onError((error, http) =>
+      http.json({ message: error.message }, error instanceof RequestFailure ? error.status : 500),
+    )
     .post('/events', async (http) => {
-      const event: unknown = await http.req.json().catch(() => undefined);
-      if (event === undefined) return http.json({ message: 'the body must be one EventBridge event, as JSON' }, 400);
-      await deliver([event]);
+      await deliver([await jsonOf(http)]);
       return http.json({ delivered: true });
     })
     .post('/sweep', async (http) => {
@@ -50,8 +59,9 @@ function localRoutes({ cloud, deliver, sweep }: Runtime): Hono {
     })
     .post('/sandbox', async (http) => {
       if (!cloud.sandbox) return http.json({ message: 'this server does not run on the sandbox' }, 409);
+      const body = await jsonOf(http);
       try {
-        const { service, action, input, ...caller } = outsiderCall.parse(await http.req.json());
+        const { service, action, input, ...caller } = outsiderCall.parse(body);
         const output = await cloud.sandbox.call(service, action, input, caller);
         await cloud.persist();
         return http.json(output as object);

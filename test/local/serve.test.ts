@@ -43,6 +43,16 @@ describe('the local server', () => {
     expect(reply.resume().statusCode).toBe(status);
   });
 
+  it.each([
+    ['/local/sweep', '', 200],
+    ['/local/events', '{}', 200],
+    ['/local/events', 'not JSON', 400],
+  ])('answers %s with the body %j and no length, as curl may send it, with %i', async (path, body, status) => {
+    const sent = request(server.url + path, { method: 'POST', headers: { 'transfer-encoding': 'chunked' } });
+    const [reply] = await once(sent.end(body), 'response');
+    expect(reply.resume().statusCode).toBe(status);
+  });
+
   it("converges, heals an outsider's change, and shows both on its pages", async () => {
     const post = (path: string, body: any) => fetch(server.url + path, { method: 'POST', body: JSON.stringify(body) });
     await apply(server.url, [manifest('User', 'ann', { path: '/ours/' })]);
