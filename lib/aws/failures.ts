@@ -1,6 +1,6 @@
 import type { Failure, FailureClass } from '../model/record.ts';
 
-/** A failure that trueup itself finds, such as an error inside a successful reply. Nothing was changed. */
+/** A failure that trueup itself finds, such as an error inside a successful reply. Unless it is `unknown`, nothing was changed. */
 export class KnownFailure extends Error {
   readonly failure: Failure;
 

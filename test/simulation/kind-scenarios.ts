@@ -111,6 +111,8 @@ async function build(
   };
   if (squatted) return scenario;
   if (!(await rehearse(scenario, [0])) || (sample && !(await rehearse(scenario, [0, 1])))) return undefined;
+  // An entry of one form may be added before a lagging read shows the other's, which is then removed.
+  if (kind.fields[path ?? '']?.form === 'list') for (const type in scenario.untagged) scenario.untagged[type]! *= 2;
   // Where AWS lets nobody take a value back, the samples do not say what going back should show.
   return { ...scenario, reversible: !sample || (!sample.impossible?.drift && (await rehearse(scenario, [1, 0]))) };
 }

@@ -72,12 +72,16 @@ export class Referee {
 
   async outsider(act: 'drift' | 'remove'): Promise<boolean> {
     if (this.#scenario.squatted) return false;
+    const { steps, time, sandbox } = this.#simulation;
+    const { transitionMs = 0, lagMs = 0 } = sandbox.faults;
+    // What the act does at once shows at once, so that no status can plead lag for missing it.
+    sandbox.faults.lagMs = 0;
     const done = await this.#cast[act]().then(
       () => true,
       () => false,
     );
-    const { steps, time, sandbox } = this.#simulation;
-    const { transitionMs = 0, lagMs = 0 } = sandbox.faults;
+    sandbox.tick();
+    sandbox.faults.lagMs = lagMs;
     this.#lastOutsideStep = steps;
     if (done && act === 'remove' && (await this.#cast.remains()).length > 0)
       this.#hiddenUntil = time.now + transitionMs + lagMs;

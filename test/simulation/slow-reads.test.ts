@@ -51,3 +51,24 @@ test('a group that was created again is still ours after a lagging read shows it
   await world.sweep();
   expect(await world.unclean()).toEqual([]);
 });
+
+test('a service-linked role is not Synced while a deletion that trueup asked for is still running', async () => {
+  const world = new World();
+  const role = (customSuffix: string) =>
+    manifest(
+      'ServiceLinkedRole',
+      'scaling',
+      { awsServiceName: 'autoscaling.amazonaws.com', customSuffix },
+      { disruptionPolicy: 'Replace' },
+    );
+  await world.apply(role('first'));
+  world.sandbox.faults = { transitionMs: MINUTE };
+  await world.put(role('second'));
+  await world.advance(1000);
+  await world.put(role('first'));
+  await world.advance(1000);
+  expect(await world.status('ServiceLinkedRole/scaling')).toMatchObject({ synced: 'False' });
+  await world.settle();
+  expect(await world.unclean()).toEqual([]);
+  expect(world.live('role')).toHaveLength(1);
+});

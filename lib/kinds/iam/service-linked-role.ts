@@ -57,7 +57,8 @@ async function requestDeletion({ cloud, observed }: Target<ListedRole>): Promise
   const { DeletionTaskId } = await cloud.iam.send(new DeleteServiceLinkedRoleCommand({ RoleName: observed.name }));
   const task = await unlessMissing(cloud.iam.send(new GetServiceLinkedRoleDeletionStatusCommand({ DeletionTaskId })));
   if (task?.Status === 'SUCCEEDED') return;
-  if (task?.Status !== 'FAILED') throw new KnownFailure('blocked', 'The service is checking that the role is unused');
+  // The task goes on without us, so the role may yet go even if the spec comes to want it again.
+  if (task?.Status !== 'FAILED') throw new KnownFailure('unknown', 'The service is checking that the role is unused');
   const users = (task.Reason?.RoleUsageList ?? []).flatMap((usage) => usage.Resources ?? []);
   throw new KnownFailure('blocked', [task.Reason?.Reason ?? 'The service still uses the role', ...users].join(' '));
 }
