@@ -7,6 +7,20 @@ import { describeBrake, pauseVerdict } from './pause.ts';
 
 export type Assessed = Assessment & { unread?: Failure | undefined };
 
+/**
+ * A worker that stalls past its lease can still write a child that its parent has since given up. No write is
+ * conditional on two items, so the child checks, before its first pass has made or taken on anything.
+ */
+async function cameTooLate(
+  { key, controller, deletion, state }: ResourceRecord,
+  { store }: PassContext,
+): Promise<boolean> {
+  if (!controller || deletion || state.stamp !== undefined) return false;
+  const parent = await store.get(controller);
+  const { children } = parent?.state ?? {};
+  return !parent || parent.deletion !== undefined || (children !== undefined && !Object.values(children).includes(key));
+}
+
 /** What the record's driver would do, as far as pauses allow. Passes, audits and plans all decide here. */
 export async function assess(
   record: ResourceRecord,
@@ -14,6 +28,8 @@ export async function assess(
   brake: Brake | undefined,
 ): Promise<Assessed> {
   const { state } = record;
+  if (await cameTooLate(record, context))
+    return { state, verdict: { reason: 'Deleting', message: 'It is no longer composed.' }, finished: true };
   const paused = await pauseVerdict(context.store, record);
   if (paused) return { state, verdict: paused };
 

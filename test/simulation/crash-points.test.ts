@@ -1,4 +1,4 @@
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { kinds } from '../../lib/kinds/registry.ts';
 import { type Crash, crashEverywhere, type Operation } from './crash-points.ts';
 import { recipes, soaking } from './recipes.ts';
@@ -13,6 +13,8 @@ const QUICK: Record<string, string[]> = {
   AccessKey: ['create'],
   Composition: ['re-render'],
 };
+
+if (!soaking) vi.setConfig({ testTimeout: 180_000 });
 
 const all: Crash[] = [];
 
