@@ -4,11 +4,11 @@ kind: Composition
 metadata:
   name: network
 spec:
-  compositeTypeRef: {apiVersion: platform.example.org/v1, kind: XNetwork}
+  compositeTypeRef: { apiVersion: platform.example.org/v1, kind: XNetwork }
   mode: Pipeline
   pipeline:
     - step: resources
-      functionRef: {name: function-patch-and-transform}
+      functionRef: { name: function-patch-and-transform }
       input:
         apiVersion: pt.fn.crossplane.io/v1beta1
         kind: Resources
@@ -31,11 +31,11 @@ spec:
                   enableDnsSupport: true
                   enableDnsHostNames: true
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - fromFieldPath: spec.block
                 toFieldPath: spec.forProvider.cidrBlock
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "10.%d.0.0/16"}}
+                  - { type: string, string: { type: Format, fmt: "10.%d.0.0/16" } }
               - type: ToCompositeFieldPath
                 fromFieldPath: status.atProvider.vpcId
                 toFieldPath: status.vpcId
@@ -46,30 +46,30 @@ spec:
               kind: InternetGateway
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
 
           - name: public-a
             base:
               apiVersion: ec2.aws.crossplane.io/v1beta1
               kind: Subnet
               metadata:
-                labels: {access: public, zone: a}
+                labels: { access: public, zone: a }
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
                   mapPublicIPOnLaunch: true
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - fromFieldPath: spec.region
                 toFieldPath: spec.forProvider.availabilityZone
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "%sa"}}
+                  - { type: string, string: { type: Format, fmt: "%sa" } }
               - fromFieldPath: spec.block
                 toFieldPath: spec.forProvider.cidrBlock
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "10.%d.0.0/20"}}
+                  - { type: string, string: { type: Format, fmt: "10.%d.0.0/20" } }
               - type: ToCompositeFieldPath
                 fromFieldPath: metadata.annotations[crossplane.io/external-name]
                 toFieldPath: status.publicSubnetIds[0]
@@ -79,21 +79,21 @@ spec:
               apiVersion: ec2.aws.crossplane.io/v1beta1
               kind: Subnet
               metadata:
-                labels: {access: public, zone: b}
+                labels: { access: public, zone: b }
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
                   mapPublicIPOnLaunch: true
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - fromFieldPath: spec.region
                 toFieldPath: spec.forProvider.availabilityZone
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "%sb"}}
+                  - { type: string, string: { type: Format, fmt: "%sb" } }
               - fromFieldPath: spec.block
                 toFieldPath: spec.forProvider.cidrBlock
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "10.%d.16.0/20"}}
+                  - { type: string, string: { type: Format, fmt: "10.%d.16.0/20" } }
               - type: ToCompositeFieldPath
                 fromFieldPath: metadata.annotations[crossplane.io/external-name]
                 toFieldPath: status.publicSubnetIds[1]
@@ -103,21 +103,21 @@ spec:
               apiVersion: ec2.aws.crossplane.io/v1beta1
               kind: Subnet
               metadata:
-                labels: {access: public, zone: c}
+                labels: { access: public, zone: c }
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
                   mapPublicIPOnLaunch: true
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - fromFieldPath: spec.region
                 toFieldPath: spec.forProvider.availabilityZone
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "%sc"}}
+                  - { type: string, string: { type: Format, fmt: "%sc" } }
               - fromFieldPath: spec.block
                 toFieldPath: spec.forProvider.cidrBlock
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "10.%d.32.0/20"}}
+                  - { type: string, string: { type: Format, fmt: "10.%d.32.0/20" } }
               - type: ToCompositeFieldPath
                 fromFieldPath: metadata.annotations[crossplane.io/external-name]
                 toFieldPath: status.publicSubnetIds[2]
@@ -127,20 +127,20 @@ spec:
               apiVersion: ec2.aws.crossplane.io/v1beta1
               kind: Subnet
               metadata:
-                labels: {access: private, zone: a}
+                labels: { access: private, zone: a }
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - fromFieldPath: spec.region
                 toFieldPath: spec.forProvider.availabilityZone
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "%sa"}}
+                  - { type: string, string: { type: Format, fmt: "%sa" } }
               - fromFieldPath: spec.block
                 toFieldPath: spec.forProvider.cidrBlock
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "10.%d.64.0/20"}}
+                  - { type: string, string: { type: Format, fmt: "10.%d.64.0/20" } }
               - type: ToCompositeFieldPath
                 fromFieldPath: metadata.annotations[crossplane.io/external-name]
                 toFieldPath: status.privateSubnetIds[0]
@@ -150,20 +150,20 @@ spec:
               apiVersion: ec2.aws.crossplane.io/v1beta1
               kind: Subnet
               metadata:
-                labels: {access: private, zone: b}
+                labels: { access: private, zone: b }
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - fromFieldPath: spec.region
                 toFieldPath: spec.forProvider.availabilityZone
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "%sb"}}
+                  - { type: string, string: { type: Format, fmt: "%sb" } }
               - fromFieldPath: spec.block
                 toFieldPath: spec.forProvider.cidrBlock
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "10.%d.80.0/20"}}
+                  - { type: string, string: { type: Format, fmt: "10.%d.80.0/20" } }
               - type: ToCompositeFieldPath
                 fromFieldPath: metadata.annotations[crossplane.io/external-name]
                 toFieldPath: status.privateSubnetIds[1]
@@ -173,20 +173,20 @@ spec:
               apiVersion: ec2.aws.crossplane.io/v1beta1
               kind: Subnet
               metadata:
-                labels: {access: private, zone: c}
+                labels: { access: private, zone: c }
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - fromFieldPath: spec.region
                 toFieldPath: spec.forProvider.availabilityZone
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "%sc"}}
+                  - { type: string, string: { type: Format, fmt: "%sc" } }
               - fromFieldPath: spec.block
                 toFieldPath: spec.forProvider.cidrBlock
                 transforms:
-                  - {type: string, string: {type: Format, fmt: "10.%d.96.0/20"}}
+                  - { type: string, string: { type: Format, fmt: "10.%d.96.0/20" } }
               - type: ToCompositeFieldPath
                 fromFieldPath: metadata.annotations[crossplane.io/external-name]
                 toFieldPath: status.privateSubnetIds[2]
@@ -199,7 +199,7 @@ spec:
                 forProvider:
                   domain: vpc
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
               - type: ToCompositeFieldPath
                 fromFieldPath: status.atProvider.publicIp
                 toFieldPath: status.egressIp
@@ -210,10 +210,10 @@ spec:
               kind: NATGateway
               spec:
                 forProvider:
-                  allocationIdSelector: {matchControllerRef: true}
-                  subnetIdSelector: {matchControllerRef: true, matchLabels: {access: public, zone: a}}
+                  allocationIdSelector: { matchControllerRef: true }
+                  subnetIdSelector: { matchControllerRef: true, matchLabels: { access: public, zone: a } }
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
 
           - name: public-routes
             base:
@@ -221,16 +221,16 @@ spec:
               kind: RouteTable
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
                   routes:
                     - destinationCidrBlock: 0.0.0.0/0
-                      gatewayIdSelector: {matchControllerRef: true}
+                      gatewayIdSelector: { matchControllerRef: true }
                   associations:
-                    - subnetIdSelector: {matchControllerRef: true, matchLabels: {access: public, zone: a}}
-                    - subnetIdSelector: {matchControllerRef: true, matchLabels: {access: public, zone: b}}
-                    - subnetIdSelector: {matchControllerRef: true, matchLabels: {access: public, zone: c}}
+                    - subnetIdSelector: { matchControllerRef: true, matchLabels: { access: public, zone: a } }
+                    - subnetIdSelector: { matchControllerRef: true, matchLabels: { access: public, zone: b } }
+                    - subnetIdSelector: { matchControllerRef: true, matchLabels: { access: public, zone: c } }
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }
 
           - name: private-routes
             base:
@@ -238,13 +238,13 @@ spec:
               kind: RouteTable
               spec:
                 forProvider:
-                  vpcIdSelector: {matchControllerRef: true}
+                  vpcIdSelector: { matchControllerRef: true }
                   routes:
                     - destinationCidrBlock: 0.0.0.0/0
-                      natGatewayIdSelector: {matchControllerRef: true}
+                      natGatewayIdSelector: { matchControllerRef: true }
                   associations:
-                    - subnetIdSelector: {matchControllerRef: true, matchLabels: {access: private, zone: a}}
-                    - subnetIdSelector: {matchControllerRef: true, matchLabels: {access: private, zone: b}}
-                    - subnetIdSelector: {matchControllerRef: true, matchLabels: {access: private, zone: c}}
+                    - subnetIdSelector: { matchControllerRef: true, matchLabels: { access: private, zone: a } }
+                    - subnetIdSelector: { matchControllerRef: true, matchLabels: { access: private, zone: b } }
+                    - subnetIdSelector: { matchControllerRef: true, matchLabels: { access: private, zone: c } }
             patches:
-              - {type: PatchSet, patchSetName: common}
+              - { type: PatchSet, patchSetName: common }

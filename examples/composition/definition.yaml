@@ -4,9 +4,9 @@ metadata:
   name: xnetworks.platform.example.org
 spec:
   group: platform.example.org
-  names: {kind: XNetwork, plural: xnetworks}
-  claimNames: {kind: Network, plural: networks}
-  defaultCompositionRef: {name: network}
+  names: { kind: XNetwork, plural: xnetworks }
+  claimNames: { kind: Network, plural: networks }
+  defaultCompositionRef: { name: network }
   versions:
     - name: v1
       served: true
@@ -19,7 +19,7 @@ spec:
               type: object
               required: [block]
               properties:
-                region: {type: string, default: us-east-1}
+                region: { type: string, default: us-east-1 }
                 block:
                   description: The VPC's range is 10.BLOCK.0.0/16.
                   type: integer
@@ -28,7 +28,7 @@ spec:
             status:
               type: object
               properties:
-                vpcId: {type: string}
-                egressIp: {type: string}
-                publicSubnetIds: {type: array, items: {type: string}}
-                privateSubnetIds: {type: array, items: {type: string}}
+                vpcId: { type: string }
+                egressIp: { type: string }
+                publicSubnetIds: { type: array, items: { type: string } }
+                privateSubnetIds: { type: array, items: { type: string } }

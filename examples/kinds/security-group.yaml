@@ -16,6 +16,6 @@ spec:
         ipRanges:
           - cidrIp: 10.0.0.0/16
     egress:
-      - ipProtocol: '-1'
+      - ipProtocol: "-1"
         ipRanges:
           - cidrIp: 0.0.0.0/0

@@ -6,7 +6,7 @@ metadata:
 spec:
   forProvider:
     assumeRolePolicyDocument:
-      Version: '2012-10-17'
+      Version: "2012-10-17"
       Statement:
         - Effect: Allow
           Principal:
@@ -21,7 +21,7 @@ spec:
   forProvider:
     name: shop-read-releases
     document:
-      Version: '2012-10-17'
+      Version: "2012-10-17"
       Statement:
         - Effect: Allow
           Action: s3:GetObject
