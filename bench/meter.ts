@@ -39,16 +39,16 @@ export function meter(table: Table): () => TableUse {
     return result;
   };
   // As in DynamoTable, a batch reads each of its items once.
-  const reader = (price: number): DataLoader<ItemKey, Item | undefined> =>
+  const reader = (mayLag: boolean): DataLoader<ItemKey, Item | undefined> =>
     new DataLoader(
       (keys) => {
         const distinct = new Map(keys.map((key) => [key.pk, key]));
-        const reads = new Map([...distinct].map(([pk, key]) => [pk, read(get(key), price)]));
+        const reads = new Map([...distinct].map(([pk, key]) => [pk, read(get(key, mayLag), mayLag ? 0.5 : 1)]));
         return Promise.all(keys.map(({ pk }) => reads.get(pk)));
       },
       { cache: false, maxBatchSize: 100 },
     );
-  const [consistent, lagging] = [reader(1), reader(0.5)];
+  const [consistent, lagging] = [reader(false), reader(true)];
   const writing =
     <Rest extends unknown[], Result>(write: (item: Item, ...rest: Rest) => Result) =>
     (item: Item, ...rest: Rest): Result => {

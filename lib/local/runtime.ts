@@ -13,6 +13,7 @@ import { Store } from '../store/store.ts';
 import { reactTo } from '../triggers/changes.ts';
 import { reactToEvents } from '../triggers/cloud-events.ts';
 import { runJobs } from '../triggers/jobs.ts';
+import { clientsGivingWay, tableGivingWay } from './giving-way.ts';
 import { Lanes } from './lanes.ts';
 import { type LocalCloud, openRemote, openSandbox } from './local-cloud.ts';
 import { type LocalTable, openLocalTable } from './local-table.ts';
@@ -104,9 +105,10 @@ async function wire(table: LocalTable, options: RuntimeOptions): Promise<Runtime
     target === 'sandbox'
       ? openSandbox({ file: data && join(data, 'sandbox.json'), seed, faults })
       : await openRemote(target === 'aws' ? undefined : target);
-  const queue: Lanes = new Lanes((messages) => runJobs(engine, messages));
+  const queue: Lanes = new Lanes((messages, lane) => runJobs(lane === 'slow' ? sweeper : engine, messages));
   const onChange = batching<RecordChange>((changes) => queue.send(reactTo(changes).envelopes));
-  const store = new Store(withChangeFeed(table.table, onChange), Date.now, Math.random);
+  const fedTable = withChangeFeed(table.table, onChange);
+  const store = new Store(fedTable, Date.now, Math.random);
   const cloudName =
     target === 'sandbox' ? 'the sandbox' : `${target === 'aws' ? 'AWS' : 'a stand-in for'} account ${cloud.account}`;
   const paired = await pairWith(
@@ -127,10 +129,18 @@ async function wire(table: LocalTable, options: RuntimeOptions): Promise<Runtime
     lagWindowMs: cloud.lagWindowMs,
     voidLeasesBefore: Date.now(),
   };
+  const sweeper: Engine = {
+    ...engine,
+    store: new Store(tableGivingWay(fedTable, queue), Date.now, Math.random),
+    clouds: new Clouds(installation, clientsGivingWay(cloud.clients, queue)),
+  };
 
   const deliver = async (events: unknown[]): Promise<void> =>
     queue.send(await reactToEvents(events, { store, self: cloud.principal }));
-  const lose = (error: unknown): void => telemetry.log('error', 'Events were lost', { error: String(error) });
+  let closing = false;
+  const lose = (error: unknown): void => {
+    if (!closing) telemetry.log('error', 'Events were lost', { error: String(error) });
+  };
   const deaf = cloud.sandbox?.onEvent(batching((events) => deliver(events).catch(lose)));
   let sweeps = 0;
   const startSweep = (strays = false): Promise<void> =>
@@ -156,6 +166,7 @@ async function wire(table: LocalTable, options: RuntimeOptions): Promise<Runtime
       await queue.drained('slow');
     },
     async close() {
+      closing = true;
       deaf?.();
       for (const timer of timers) clearInterval(timer);
       await queue.close();

@@ -16,6 +16,16 @@ export function stableJson(value: unknown): string {
   return `{${members.join(',')}}`;
 }
 
+/** Whether `stableJson` would give both the same text. */
 export function sameJson(left: unknown, right: unknown): boolean {
-  return left === right || stableJson(left) === stableJson(right);
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.length === right.length && left.every((item, at) => sameJson(item, right[at]));
+  if (!isObject(left) || !isObject(right)) return (left ?? null) === (right ?? null);
+  const members = (value: JsonObject): string[] => Object.keys(value).filter((key) => value[key] !== undefined);
+  const keys = members(left);
+  return (
+    keys.length === members(right).length &&
+    keys.every((key) => Object.hasOwn(right, key) && right[key] !== undefined && sameJson(left[key], right[key]))
+  );
 }

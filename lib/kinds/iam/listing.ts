@@ -4,6 +4,7 @@ import {
   GetAccountSummaryCommand,
   GetPolicyCommand,
   type IAMClient,
+  type ManagedPolicyDetail,
   paginateGetAccountAuthorizationDetails,
   paginateListRoles,
   type SummaryKeyType,
@@ -60,6 +61,12 @@ function keep<Item extends Entity>(items: Map<string, Item>, item: Item): void {
   items.set(item.name.toLowerCase(), item);
 }
 
+/** moto lists a policy without its name and id. IAM gives both. */
+async function withName(cloud: Cloud, detail: ManagedPolicyDetail): Promise<ManagedPolicyDetail> {
+  if (detail.PolicyId) return detail;
+  return { ...detail, ...(await cloud.iam.send(new GetPolicyCommand({ PolicyArn: detail.Arn }))).Policy };
+}
+
 /** Each page is cut down as it arrives, since old policy versions and the like can be most of it. */
 function listingOf(...Filter: EntityType[]): (cloud: Cloud) => Promise<Listing> {
   return async (cloud) => {
@@ -79,12 +86,8 @@ function listingOf(...Filter: EntityType[]): (cloud: Cloud) => Promise<Listing> 
         }));
         keep(listing.roles, { ...roleOf(role), policyArns: arnsOf(role.AttachedManagedPolicies), inlinePolicies });
       }
-      for (const detail of page.Policies ?? []) {
-        // moto lists a policy without its name and id. IAM gives both.
-        const named = detail.PolicyId
-          ? undefined
-          : await cloud.iam.send(new GetPolicyCommand({ PolicyArn: detail.Arn }));
-        const policy = policyOf(named?.Policy ?? detail);
+      for (const detail of await Promise.all((page.Policies ?? []).map((each) => withName(cloud, each)))) {
+        const policy = policyOf(detail);
         const text = detail.PolicyVersionList?.find((each) => each.VersionId === policy.defaultVersionId)?.Document;
         listing.policies.set(policy.arn.toLowerCase(), { ...policy, document: text && decodePolicy(text) });
       }
