@@ -85,3 +85,5 @@ export function asking(
 ): Decision {
   return { ...base, verdict: { ...base.verdict, reason, message, approval } };
 }
+
+export type ActionOf<Type extends Action['type']> = Extract<Action, { type: Type }>;

@@ -5,7 +5,7 @@ import type { Kind } from '../../model/kind.ts';
 import type { ResourceRecord } from '../../model/record.ts';
 import { merge, nest } from '../../model/values.ts';
 import type { Assessment, Driver, PassContext, Step } from '../driver.ts';
-import { Performer, summaryOf } from './act.ts';
+import { perform, summaryOf } from './act/perform.ts';
 import { admitManaged } from './admit.ts';
 import { decide } from './decide.ts';
 import type { Decision } from './decision.ts';
@@ -50,7 +50,7 @@ async function assessManaged(kind: Kind, record: ResourceRecord, context: PassCo
     name: action.type,
     summary: summaryOf(action, facts),
     bookkeeping: action.type === 'record' || action.type === 'bind',
-    perform: (session) => new Performer(facts, session).perform(action),
+    perform: (session) => perform(action, facts, session),
   };
   return { ...assessment, step };
 }
