@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { cells, manifest } from './estates.ts';
 import { Installation } from './installation.ts';
+import { type JobMemory, jobMemory, SWEEP_JOBS } from './job-memory.ts';
 import { heading, percentile, report, sampled, timed } from './report.ts';
 
 const PHASES = ['converge', 'sweep', 'list', 'delete'] as const;
@@ -33,6 +34,8 @@ async function lifeOf(size: number): Promise<Durations> {
     await phase('converge', () => trueup.converge(manifests));
     await phase('sweep', () => trueup.server.runtime.sweep());
     await phase('list', () => trueup.list());
+    for (const [sort, megabytes] of Object.entries(await jobMemory(trueup)))
+      report(`memory held by ${SWEEP_JOBS[sort as keyof JobMemory]}`, megabytes, 'MB');
     report('one edit to clean while sweeps run, p95 of 60', percentile(await editsDuringSweeps(trueup), 0.95), 'ms', {
       atMost: 500,
     });
