@@ -10,7 +10,6 @@ export function exactly<Value extends Json>(schema: z.ZodType<Value>): ValueType
 
 export const text: ValueType<string> = exactly(z.string().max(2048));
 export const flag: ValueType<boolean> = exactly(z.boolean());
-export const integer: ValueType<number> = exactly(z.number().int());
 
 export function oneOf<const Member extends string>(...members: [Member, ...Member[]]): ValueType<Member> {
   return exactly(z.enum(members));
