@@ -4,7 +4,7 @@ import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { AssumeRoleCommand, STSClient } from '@aws-sdk/client-sts';
 import type { AwsCredentialIdentity, AwsCredentialIdentityProvider } from '@smithy/types';
 import DataLoader from 'dataloader';
-import { type BatchRead, type Cloud, GLOBAL, type Place, type RoleStep } from '../model/cloud.ts';
+import { type Audit, type BatchRead, type Cloud, GLOBAL, type Place, type RoleStep } from '../model/cloud.ts';
 import { type Installation, SESSION_NAME } from '../model/ports.ts';
 import { present } from './failures.ts';
 
@@ -27,7 +27,7 @@ export interface ClientOptions {
 export type Guard = <Output>(call: { action: string; place: Place }, send: () => Promise<Output>) => Promise<Output>;
 
 export interface CloudOptions {
-  auditing?: boolean;
+  auditing?: Audit | undefined;
   guard?: Guard;
 }
 
@@ -62,7 +62,7 @@ export class Clouds {
   }
 
   /** The clouds of one piece of work, which share its batches and its guard. */
-  open({ auditing = false, guard = (_, send) => send() }: CloudOptions = {}): (place: Place) => Cloud {
+  open({ auditing, guard = (_, send) => send() }: CloudOptions = {}): (place: Place) => Cloud {
     const opened = new Map<string, Cloud>();
     const at = (place: Place): Cloud =>
       memoized(opened, JSON.stringify([place.account, place.region, place.roles]), () => {
@@ -72,7 +72,11 @@ export class Clouds {
             const found = await read(cloud, [...new Set(ids)]);
             return ids.map((each) => found.get(each));
           };
-          const loader = memoized(loaders, source, () => new DataLoader(batch, { cache: auditing && id === '' }));
+          const loader = memoized(
+            loaders,
+            source,
+            () => new DataLoader(batch, { cache: auditing !== undefined && id === '' }),
+          );
           return loader.load(id) as Promise<Value | undefined>;
         };
         const client = <Name extends keyof Clients>(name: Name): Clients[Name] =>

@@ -2,6 +2,7 @@ import DataLoader from 'dataloader';
 import { CALL_TIMEOUT_MS, type Clouds, type Guard, isRead } from '../aws/clouds.ts';
 import { KnownFailure } from '../aws/failures.ts';
 import { Pacer } from '../aws/pacer.ts';
+import type { Audit } from '../model/cloud.ts';
 import { type Key, typeOfKey } from '../model/key.ts';
 import { type Cause, chunks, type Envelope, LONGEST_DELAY_MS, lookAt, type Wakeup } from '../model/message.ts';
 import { LAG_WINDOW_MS, LEASE_MS, type Queue, RECONCILE_TIMEOUT_MS, type Telemetry } from '../model/ports.ts';
@@ -18,8 +19,10 @@ export interface Engine extends Context {
   lagWindowMs?: number | undefined;
   /** Leases taken before this time are void: the process that held them is known to have ended. */
   voidLeasesBefore?: number | undefined;
+  /** When the invocation began, where other work may have used some of its time. */
+  startedAt?: number | undefined;
   /** Set for a plan, in which no write may reach AWS. `inBulk`: read as a sweep does. */
-  planning?: { inBulk: boolean } | undefined;
+  planning?: { inBulk: Audit | undefined } | undefined;
 }
 
 /** As many as one Describe call can name. */
@@ -48,18 +51,18 @@ function merged(wakeups: Wakeup[]): Wakeup[] {
 }
 
 /** Opens one invocation. Its passes share reads and a deadline, and nothing with any other invocation. */
-export async function openInvocation(engine: Engine, outbox: Envelope[], auditing = false): Promise<Invocation> {
+export async function openInvocation(engine: Engine, outbox: Envelope[], auditing?: Audit): Promise<Invocation> {
   const { store, clock, clouds } = engine;
-  const since = clock();
+  const since = engine.startedAt ?? clock();
   const [tableId, brake] = await Promise.all([store.table.id(), store.brake()]);
   const pacer = new Pacer(engine);
-  const readOnly: Guard = async (call, send) => {
-    if (!isRead(call.action)) throw new Error(`${call.action} is a write, and needs a lease`);
-    return pacer.send(call, send);
-  };
   const beforeDeadline = async <Output>(send: () => Promise<Output>): Promise<Output> => {
     if (clock() + CALL_TIMEOUT_MS <= since + RECONCILE_TIMEOUT_MS) return send();
     throw new KnownFailure('throttled', 'Out of time for this try.');
+  };
+  const readOnly: Guard = async (call, send) => {
+    if (!isRead(call.action)) throw new Error(`${call.action} is a write, and needs a lease`);
+    return pacer.send(call, () => beforeDeadline(send));
   };
   const entriesOf = async (type: string): Promise<IndexEntry[]> => {
     const entries: IndexEntry[] = [];
@@ -71,14 +74,14 @@ export async function openInvocation(engine: Engine, outbox: Envelope[], auditin
       const reads = new Map([...new Set(types)].map((type) => [type, entriesOf(type)]));
       return Promise.all(types.map((type) => reads.get(type) ?? []));
     },
-    { cache: auditing },
+    { cache: auditing !== undefined },
   );
   return {
     ...engine,
     tableId,
     brake,
     lagWindowMs: engine.lagWindowMs ?? LAG_WINDOW_MS,
-    observer: new Observer(clouds.open({ auditing: auditing || engine.planning?.inBulk, guard: readOnly })),
+    observer: new Observer(clouds.open({ auditing: auditing ?? engine.planning?.inBulk, guard: readOnly })),
     list: (type) => lists.load(type),
     lease: (step) => (clock() - since < LAST_STEP_MS ? { step, since, until: since + LEASE_MS } : undefined),
     isLeased: ({ state: { operation } }) =>
@@ -145,11 +148,11 @@ export async function reconcile(engine: Engine, wakeups: Wakeup[]): Promise<void
   }
 }
 
-/** Compares batches of resources in bulk, and wakes each that needs a pass. All batches share listings. */
-export async function audit(engine: Engine, batches: AsyncIterable<Key[]> | Iterable<Key[]>): Promise<void> {
-  const invocation = await openInvocation({ ...engine, store: engine.store.lagging() }, [], true);
-  for await (const keys of batches) {
-    const checks = (await invocation.store.getAll(keys)).map(async (record): Promise<[Wakeup, Sequel]> => {
+/** Compares resources in bulk, and wakes each that needs a pass, or that could not be read in time. */
+export async function audit(engine: Engine, keys: Key[]): Promise<void> {
+  const invocation = await openInvocation({ ...engine, store: engine.store.lagging() }, [], { resources: keys.length });
+  for (const some of chunks(keys, PASSES_AT_ONCE)) {
+    const checks = (await invocation.store.getAll(some)).map(async (record): Promise<[Wakeup, Sequel]> => {
       const sequel = await invocation.observer.during(typeOfKey(record.key), () => auditOne(record, invocation));
       return [{ key: record.key, cause: 'sweep' }, sequel];
     });

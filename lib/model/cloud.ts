@@ -15,6 +15,9 @@ export type RoleStep = {
 /** Where a resource lives, and the roles to assume, in order, to get there. */
 export type Place = { account: string; region: string; roles: RoleStep[] };
 
+/** A check of many resources, as by a sweep. Nothing is acted on, so one listing may serve the whole job. */
+export type Audit = { resources: number };
+
 /** One place's clients. They never retry: the engine decides what may be sent again. */
 export interface Cloud {
   readonly place: Place;
@@ -22,8 +25,7 @@ export interface Cloud {
   readonly ec2: EC2Client;
   readonly iam: IAMClient;
   readonly secrets: SecretsManagerClient;
-  /** True while a sweep checks many resources. Nothing is acted on, so one listing may serve the whole job. */
-  readonly auditing: boolean;
+  readonly auditing: Audit | undefined;
   at(place: Place): Cloud;
   /** Joins concurrent loads into one call of `read`, which must be a module-level function. */
   batched<Value>(read: BatchRead<Value>, id: string): Promise<Value | undefined>;

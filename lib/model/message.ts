@@ -23,8 +23,11 @@ export type Message =
   | { type: 'audit-iam'; account: string }
   /** Page the table into audits. With `strays`, also look for owner tags that have no record. */
   | { type: 'sweep'; strays?: boolean | undefined; progress?: SweepProgress | undefined }
-  /** Report resources that carry our owner tag and have no record, at home or where the record `beside` is. Without a kind, one job for each. */
-  | { type: 'strays'; kind?: string | undefined; beside?: Key | undefined };
+  /**
+   * Report resources that carry our owner tag and have no record, at home or where the record `beside` is. Without a
+   * kind, one job for each. With `ids`, only among those.
+   */
+  | { type: 'strays'; kind?: string | undefined; beside?: Key | undefined; ids?: string[] | undefined };
 
 /** How far a sweep has come, so that no one invocation has to page the whole table. */
 export type SweepProgress = { after: Key; tally: Record<Sync, number>; places: string[] };

@@ -114,7 +114,7 @@ export async function discover(real: Engine, request: Discovery): Promise<Discov
     await store.get(providerConfigKey(request.providerConfig ?? 'default')),
     installation.account,
   );
-  const { observer } = await openInvocation(engine, [], true);
+  const { observer } = await openInvocation(engine, [], { resources: Number.POSITIVE_INFINITY });
   const asked = (kind: string): boolean => request.kinds?.includes(kind) ?? true;
   // What lies between a VPC or a tag and the kinds asked for must be read too.
   const narrowed = request.vpcId !== undefined || request.tags !== undefined;

@@ -2,7 +2,7 @@ import { audit, type Engine, reconcile } from '../engine/reconciler.ts';
 import type { Key } from '../model/key.ts';
 import { type Envelope, lookAt, type Message, MOST_KEYS_IN_A_MESSAGE, type Wakeup } from '../model/message.ts';
 import { reportStrays } from './strays.ts';
-import { iamAccountOf, KEYS_IN_AN_AUDIT, sweep } from './sweep.ts';
+import { iamAccountOf, sweep } from './sweep.ts';
 
 const EDGES_IN_A_JOB = 10 * MOST_KEYS_IN_A_MESSAGE;
 
@@ -22,15 +22,13 @@ async function subscribersOf(
   return wakeups.slice(0, MOST_KEYS_IN_A_MESSAGE);
 }
 
-async function* iamKeys({ store, catalog, installation }: Engine, account: string): AsyncGenerator<Key[]> {
+async function iamKeys({ store, catalog, installation }: Engine, account: string): Promise<Key[]> {
   const keys: Key[] = [];
   for (const { type } of [...catalog.kinds.values()].filter((kind) => kind.global)) {
-    for await (const entry of store.entries({ type })) {
-      if (iamAccountOf(entry, installation.account) === account && keys.push(entry.key) === KEYS_IN_AN_AUDIT)
-        yield keys.splice(0);
-    }
+    for await (const entry of store.entries({ type }))
+      if (iamAccountOf(entry, installation.account) === account) keys.push(entry.key);
   }
-  yield keys;
+  return keys;
 }
 
 /** Does what a message asks, short of passes: for those it gives the wake-ups. */
@@ -41,11 +39,9 @@ async function expand(engine: Engine, message: Message): Promise<Wakeup[]> {
     case 'notify':
       return subscribersOf(engine, message);
     case 'audit':
-    case 'audit-iam': {
-      const batches = message.type === 'audit' ? [message.keys] : iamKeys(engine, message.account);
-      await audit(engine, batches);
+    case 'audit-iam':
+      await audit(engine, message.type === 'audit' ? message.keys : await iamKeys(engine, message.account));
       return [];
-    }
     case 'sweep':
       await sweep(engine, message);
       return [];
@@ -59,7 +55,8 @@ async function expand(engine: Engine, message: Message): Promise<Wakeup[]> {
 }
 
 /** One invocation of `reconcile`. Its passes share their reads. Gives the messages that must be delivered again. */
-export async function runJobs(engine: Engine, messages: Message[]): Promise<Message[]> {
+export async function runJobs(idle: Engine, messages: Message[]): Promise<Message[]> {
+  const engine = { ...idle, startedAt: idle.clock() };
   const failed = new Set<Message>();
   const fail = (some: Message[], error: unknown): Wakeup[] => {
     engine.telemetry.log('error', 'A job failed', { types: some.map((message) => message.type), error: String(error) });

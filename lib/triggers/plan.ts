@@ -66,7 +66,7 @@ export async function plan(real: Engine, manifests: Admitted[], deletions: Key[]
     ...real,
     store,
     catalog: { ...real.catalog, drivers },
-    planning: { inBulk: manifests.length > 50 },
+    planning: { inBulk: manifests.length > 50 ? { resources: manifests.length } : undefined },
     voidLeasesBefore: Number.POSITIVE_INFINITY,
     telemetry: { ...real.telemetry, metric: () => undefined },
     queue: {

@@ -14,7 +14,7 @@ export interface Sweeper {
 }
 
 /** As many as one Describe call can name. */
-export const KEYS_IN_AN_AUDIT = 200;
+const KEYS_IN_AN_AUDIT = 200;
 const ENTRIES_IN_AN_INVOCATION = 5000;
 
 const GAUGES: Record<Sync, MetricName> = {

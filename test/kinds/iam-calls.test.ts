@@ -46,6 +46,7 @@ test('a clean sweep lists the account once for all kinds', async () => {
   await world.sweep();
   expect(world.calls.map((call) => call.action).sort()).toEqual([
     'GetAccountAuthorizationDetails',
+    'GetAccountSummary',
     'ListInstanceProfiles',
     'ListRoles',
   ]);

@@ -138,6 +138,7 @@ describe('the sweep', () => {
       'DescribeVpcs',
       'DescribeVpcs',
       'GetAccountAuthorizationDetails',
+      'GetAccountSummary',
     ]);
     expect([world.tableWrites, world.metrics.findLast(({ name }) => name === 'ResourcesClean')?.value]).toEqual([
       [],

@@ -2,10 +2,10 @@ import {
   type AttachedPolicy,
   type EntityType,
   GetAccountSummaryCommand,
-  GetPolicyCommand,
   type IAMClient,
   type ManagedPolicyDetail,
   paginateGetAccountAuthorizationDetails,
+  paginateListPolicies,
   paginateListRoles,
   type SummaryKeyType,
 } from '@aws-sdk/client-iam';
@@ -28,12 +28,15 @@ import {
 } from './entities.ts';
 import { decodePolicy } from './policy-document.ts';
 
-export const LISTING_ACTIONS = ['iam:GetAccountAuthorizationDetails', 'iam:GetAccountSummary'];
+export const LISTING_ACTIONS = ['iam:GetAccountAuthorizationDetails', 'iam:GetAccountSummary', 'iam:ListPolicies'];
 
 /** Fewer are read by name: asking for the account's size and listing it takes up to three calls. */
 const SMALLEST_LISTED_BATCH = 5;
-/** IAM may cut a page to 100 entries, so this keeps a listing to one page for every ten names. */
-const MOST_LISTED_PER_NAME = 10;
+/** IAM may cut a page to this many, whatever was asked for. */
+const ENTRIES_IN_A_PAGE = 100;
+const NAMES_WORTH_A_PAGE = 10;
+/** Pages can be slow, and a pass must have time left to read by name and to act. */
+const MOST_PAGES_IN_A_PASS = 5;
 
 type Attached = { policyArns: string[] };
 export type InlinePolicy = { name: string; document: string };
@@ -62,16 +65,20 @@ function keep<Item extends Entity>(items: Map<string, Item>, item: Item): void {
 }
 
 /** moto lists a policy without its name and id. IAM gives both. */
-async function withName(cloud: Cloud, detail: ManagedPolicyDetail): Promise<ManagedPolicyDetail> {
-  if (detail.PolicyId) return detail;
-  return { ...detail, ...(await cloud.iam.send(new GetPolicyCommand({ PolicyArn: detail.Arn }))).Policy };
+async function withNames(cloud: Cloud, details: ManagedPolicyDetail[]): Promise<ManagedPolicyDetail[]> {
+  if (details.every((detail) => detail.PolicyId)) return details;
+  const named = await collect(paginateListPolicies(paging(cloud), { Scope: 'Local' }), (page) => page.Policies);
+  const byArn = new Map(named.map((policy) => [policy.Arn, policy]));
+  return details.map((detail) => ({ ...detail, ...byArn.get(detail.Arn) }));
 }
 
 /** Each page is cut down as it arrives, since old policy versions and the like can be most of it. */
-function listingOf(...Filter: EntityType[]): (cloud: Cloud) => Promise<Listing> {
+function listingOf(Filter: EntityType[], mostPages = Number.POSITIVE_INFINITY): Read {
   return async (cloud) => {
     const listing: Listing = { users: new Map(), groups: new Map(), roles: new Map(), policies: new Map() };
+    let pages = 0;
     for await (const page of paginateGetAccountAuthorizationDetails(paging(cloud), { Filter })) {
+      if (++pages === mostPages && page.IsTruncated) throw new Error(`IAM's listing has more than ${pages} pages`);
       for (const user of page.UserDetailList ?? []) {
         const policyArns = arnsOf(user.AttachedManagedPolicies);
         keep(listing.users, { ...userOf(user), policyArns, groupNames: user.GroupList ?? [] });
@@ -86,7 +93,7 @@ function listingOf(...Filter: EntityType[]): (cloud: Cloud) => Promise<Listing> 
         }));
         keep(listing.roles, { ...roleOf(role), policyArns: arnsOf(role.AttachedManagedPolicies), inlinePolicies });
       }
-      for (const detail of await Promise.all((page.Policies ?? []).map((each) => withName(cloud, each)))) {
+      for (const detail of await withNames(cloud, page.Policies ?? [])) {
         const policy = policyOf(detail);
         const text = detail.PolicyVersionList?.find((each) => each.VersionId === policy.defaultVersionId)?.Document;
         listing.policies.set(policy.arn.toLowerCase(), { ...policy, document: text && decodePolicy(text) });
@@ -96,30 +103,42 @@ function listingOf(...Filter: EntityType[]): (cloud: Cloud) => Promise<Listing> 
   };
 }
 
-const wholeAccount = listingOf('User', 'Group', 'Role', 'LocalManagedPolicy');
+type Read = (cloud: Cloud) => Promise<Listing>;
+type Scope = { whole: Read; brief: Read; counts: SummaryKeyType[] };
 
-const PARTS: Record<Part, { read(cloud: Cloud): Promise<Listing>; counts: SummaryKeyType[] }> = {
-  users: { read: listingOf('User', 'Group'), counts: ['Users', 'Groups'] },
-  groups: { read: listingOf('Group'), counts: ['Groups'] },
-  roles: { read: listingOf('Role'), counts: ['Roles'] },
-  policies: { read: listingOf('LocalManagedPolicy'), counts: ['Policies'] },
+function scopeOf(filter: EntityType[], counts: SummaryKeyType[]): Scope {
+  return { whole: listingOf(filter), brief: listingOf(filter, MOST_PAGES_IN_A_PASS), counts };
+}
+
+const WHOLE_ACCOUNT = scopeOf(
+  ['User', 'Group', 'Role', 'LocalManagedPolicy'],
+  ['Users', 'Groups', 'Roles', 'Policies'],
+);
+
+const PARTS: Record<Part, Scope> = {
+  users: scopeOf(['User', 'Group'], ['Users', 'Groups']),
+  groups: scopeOf(['Group'], ['Groups']),
+  roles: scopeOf(['Role'], ['Roles']),
+  policies: scopeOf(['LocalManagedPolicy'], ['Policies']),
 };
 
-/** A listing that holds at least `part`. One serves all kinds for a whole sweep. */
-export function listingWith(cloud: Cloud, part: Part): Promise<Listing> {
-  return cloud.shared(cloud.auditing ? wholeAccount : PARTS[part].read);
+/** A listing that holds at least `part`. One serves all kinds for a whole sweep. A `brief` one fails if it is long. */
+export function listingWith(cloud: Cloud, part: Part, length: 'whole' | 'brief' = 'whole'): Promise<Listing> {
+  return cloud.shared(cloud.auditing ? WHOLE_ACCOUNT.whole : PARTS[part][length]);
 }
 
 async function accountSize(cloud: Cloud): Promise<Partial<Record<SummaryKeyType, number>>> {
   return (await cloud.iam.send(new GetAccountSummaryCommand({}))).SummaryMap ?? {};
 }
 
-/** Whether to list `part` rather than make `reads` calls by name. */
+/** Whether to list `part` rather than make `reads` calls by name. An audit lists every part, for all that it checks. */
 export async function isWorthListing(cloud: Cloud, part: Part, reads: number): Promise<boolean> {
-  if (reads < SMALLEST_LISTED_BATCH) return false;
+  const { auditing } = cloud;
+  if (reads < (auditing ? 1 : SMALLEST_LISTED_BATCH)) return false;
   const size = await cloud.shared(accountSize);
-  const entries = PARTS[part].counts.reduce((sum, count) => sum + (size[count] ?? Number.POSITIVE_INFINITY), 0);
-  return entries <= reads * MOST_LISTED_PER_NAME;
+  const { counts } = auditing ? WHOLE_ACCOUNT : PARTS[part];
+  const entries = counts.reduce((sum, count) => sum + (size[count] ?? Number.POSITIVE_INFINITY), 0);
+  return entries <= ENTRIES_IN_A_PAGE * Math.ceil((auditing?.resources ?? reads) / NAMES_WORTH_A_PAGE);
 }
 
 export type ListedRole = Entity & Pick<Role, 'createDate'> & { settings: RoleSettings };

@@ -59,11 +59,12 @@ export interface Source<Item> {
   read(cloud: Cloud, id: string): Promise<Item>;
 }
 
-/** A listing for a batch only saves calls. If it fails, reads by name can each still succeed. */
+/** A listing only saves calls. If it fails, a pass reads by name, and an audit leaves its resources to passes. */
 async function listingForBatch(cloud: Cloud, part: Part, reads: number): Promise<Listing | undefined> {
   try {
-    return (await isWorthListing(cloud, part, reads)) ? await listingWith(cloud, part) : undefined;
-  } catch {
+    return (await isWorthListing(cloud, part, reads)) ? await listingWith(cloud, part, 'brief') : undefined;
+  } catch (error) {
+    if (cloud.auditing) throw error;
     return undefined;
   }
 }
@@ -75,9 +76,7 @@ export function lookingUp<Item>({ part, ids, listed, read }: Source<Item>): Obse
       const listing = await listingWith(cloud, part);
       return pick(ids(listing), (id) => listed(listing, id));
     }
-    const listing = await (cloud.auditing
-      ? listingWith(cloud, part)
-      : listingForBatch(cloud, part, query.values.length));
+    const listing = await listingForBatch(cloud, part, query.values.length);
     return listing ? pick(query.values, (id) => listed(listing, id)) : readEach(query, (id) => read(cloud, id));
   };
 }
