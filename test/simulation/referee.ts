@@ -106,6 +106,8 @@ export class Referee {
     const simulation = this.#simulation;
     simulation.weather = CALM;
     const deadline = simulation.time.now + PATIENCE_MS;
+    // An outsider's deletion that is still under way is a fault that has not stopped.
+    if (simulation.time.now < this.#hiddenUntil) await simulation.advance(this.#hiddenUntil - simulation.time.now);
     await simulation.settle();
     for (let round = 0; await this.#unfinished(); round++) {
       if (simulation.time.now > deadline) throw new Violation(`It does not converge: ${await this.#unfinished()}`);
