@@ -101,6 +101,8 @@ export interface Session extends Context {
   lagWindowMs: number;
   /** Its calls are cut off before the lease ends. */
   cloudAt(place: Place): Cloud;
+  /** How many writes through `cloudAt` AWS has accepted so far. */
+  writesAccepted(): number;
   /** Writes the state at once, and keeps the lease. */
   save(state: State): Promise<void>;
   /** Takes the binding of an address that the state already lists. False if another resource has it. */

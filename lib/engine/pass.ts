@@ -1,4 +1,3 @@
-import type { Cloud, Place } from '../model/cloud.ts';
 import { sameJson } from '../model/json.ts';
 import { type Envelope, lookAt, type Wakeup } from '../model/message.ts';
 import type { Telemetry } from '../model/ports.ts';
@@ -23,7 +22,7 @@ export interface Invocation extends Omit<PassContext, 'wakeup' | 'subscribe'> {
   lease(step: string): Operation | undefined;
   isLeased(record: ResourceRecord): boolean;
   /** Clouds that may write, for one pass. */
-  writer(record: ResourceRecord): (place: Place) => Cloud;
+  writer(record: ResourceRecord): Pick<Session, 'cloudAt' | 'writesAccepted'>;
   send(...envelopes: Envelope[]): void;
 }
 
@@ -108,7 +107,7 @@ function sessionOf(ledger: Ledger, invocation: Invocation): Session {
   return {
     ...invocation,
     record: ledger.record,
-    cloudAt: invocation.writer(ledger.record),
+    ...invocation.writer(ledger.record),
     save: (state) => ledger.save(state),
     bind: (address) => ledger.bind(address),
     note: (entry) => ledger.note(entry),

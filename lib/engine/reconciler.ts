@@ -87,9 +87,14 @@ export async function openInvocation(engine: Engine, outbox: Envelope[], auditin
     isLeased: ({ state: { operation } }) =>
       operation !== undefined && operation.until > clock() && operation.since >= (engine.voidLeasesBefore ?? 0),
     writer({ state }) {
-      if (engine.planning) return clouds.open({ guard: readOnly });
       const hasTurn = Object.values(state.backoffs ?? {}).some(({ failure }) => failure?.retryAt !== undefined);
-      return clouds.open({ guard: (call, send) => pacer.send(call, () => beforeDeadline(send), hasTurn) });
+      let accepted = 0;
+      const counting: Guard = async (call, send) => {
+        const output = await pacer.send(call, () => beforeDeadline(send), hasTurn);
+        if (!isRead(call.action)) accepted++;
+        return output;
+      };
+      return { cloudAt: clouds.open({ guard: engine.planning ? readOnly : counting }), writesAccepted: () => accepted };
     },
     send: (...envelopes) => outbox.push(...envelopes),
   };

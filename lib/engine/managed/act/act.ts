@@ -28,6 +28,8 @@ export class Act {
   readonly facts: Facts;
   readonly session: Session;
   state: State;
+  /** Whether the last attempt may have changed AWS. One of several calls can have, though a later one was refused. */
+  mayHaveApplied = false;
 
   constructor(facts: Facts, session: Session) {
     this.facts = facts;
@@ -42,7 +44,8 @@ export class Act {
     call: () => unknown,
     changes?: Parameters<Session['note']>[0]['changes'],
   ): Promise<Failure | undefined> {
-    const { clock, random, note } = this.session;
+    const { clock, random, note, writesAccepted } = this.session;
+    const writesBefore = writesAccepted();
     const previous = this.state.backoffs?.[label];
     let failure: Failure | undefined;
     try {
@@ -54,6 +57,7 @@ export class Act {
       if (failure.class !== 'throttled' && failure.message !== previous?.failure?.message)
         note({ type: 'failure', message: failure.message });
     }
+    this.mayHaveApplied = !failure || failure.class === 'unknown' || writesAccepted() > writesBefore;
     this.set({
       backoffs: { ...this.state.backoffs, [label]: nextBackoff(previous, digest, failure, clock(), random()) },
     });

@@ -16,6 +16,5 @@ export async function remove(act: Act, action: Attempt): Promise<void> {
     }
   });
   const settlesAt = act.session.clock() + act.session.lagWindowMs;
-  const answered = failure && failure.class !== 'unknown';
-  act.setExternal({ removal: answered ? record.state.external?.removal : { accepted: !failure, settlesAt } });
+  act.setExternal({ removal: act.mayHaveApplied ? { accepted: !failure, settlesAt } : record.state.external?.removal });
 }

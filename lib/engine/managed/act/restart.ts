@@ -3,11 +3,11 @@ import type { ActionOf, Attempt } from '../decision.ts';
 import type { Act } from './act.ts';
 
 export async function stop(act: Act, action: ActionOf<'stop'>): Promise<void> {
-  const failure = await act.try(action, 'stop it', () => act.facts.kind.power?.stop(act.target()));
+  await act.try(action, 'stop it', () => act.facts.kind.power?.stop(act.target()));
   const { restart } = act.state;
   const settlesAt = act.session.clock() + act.session.lagWindowMs;
   act.set({
-    restart: failure && failure.class !== 'unknown' ? action.earlier : restart && { ...restart, settlesAt },
+    restart: act.mayHaveApplied ? restart && { ...restart, settlesAt } : action.earlier,
   });
 }
 

@@ -20,12 +20,11 @@ export async function update(act: Act, edit: Edit, values: Values): Promise<void
     () => (gaps[0]?.field === TAGS ? retag(act, gaps) : editFields(act, gaps, values)),
     changes,
   );
-  const mayHaveApplied = !failure || failure.class === 'unknown';
   const until = act.session.clock() + act.session.lagWindowMs;
   const unconfirmed = { ...act.state.unconfirmed };
   for (const { path } of gaps) {
     const [sent, earlier] = [unconfirmed[path], act.facts.record.state.unconfirmed?.[path]];
-    if (mayHaveApplied && sent) unconfirmed[path] = { ...sent, until };
+    if (act.mayHaveApplied && sent) unconfirmed[path] = { ...sent, until };
     else if (earlier) unconfirmed[path] = earlier;
     else delete unconfirmed[path];
   }
