@@ -19,7 +19,7 @@ import type { Path } from '../model/problem.ts';
 import { MAX_DEPTH, TOO_DEEP } from './limits.ts';
 import { isKubernetesList, refusedDocument, type SourceDocument } from './source.ts';
 import { printable } from './wording.ts';
-import { type AliasBudget, offsetOf, type Placed, Refusal, ValueReader } from './yaml-value.ts';
+import { type AliasBudget, ONLY_HASH_COMMENTS, offsetOf, type Placed, Refusal, ValueReader } from './yaml-value.ts';
 
 /** The text between two document markers. */
 export interface Section {
@@ -98,7 +98,7 @@ function firstFaultComposer(): Composer {
 /** What pasting leaves on a line, and the parser's own message doesn't name. */
 const PASTED: [RegExp, string][] = [
   [/^\s*```/, 'this line is a Markdown code fence; remove it'],
-  [/^\s*\/[/*]/, 'only "#" starts a comment; remove this line'],
+  [/(^|[\s,}\]])\/[/*]/, ONLY_HASH_COMMENTS],
   [/(^ *|:)\u00a0/, 'this line has a no-break space; type an ordinary one'],
 ];
 

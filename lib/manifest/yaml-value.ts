@@ -29,8 +29,17 @@ export class Refusal extends Error {
   }
 }
 
+/** YAML reads another language's comment as text, joined to the key or value that follows it. */
+const FOREIGN_COMMENT = /^\/[/*].*[\s"]/s;
+export const ONLY_HASH_COMMENTS = 'only "#" starts a comment; remove this one';
+
 export function offsetOf(node: unknown): number {
   return (isNode(node) && node.range?.[0]) || 0;
+}
+
+function refuseComment(node: Scalar): void {
+  if (node.type === 'PLAIN' && FOREIGN_COMMENT.test(node.source ?? ''))
+    throw new Refusal(`invalid YAML or JSON: ${ONLY_HASH_COMMENTS}, or quote it if it is text`, offsetOf(node));
 }
 
 /** Turns the nodes of one manifest into JSON, and throws a Refusal as soon as it passes a limit. */
@@ -42,6 +51,7 @@ export class ValueReader {
   #start = 0;
   #bytes = 0;
   #hasAliases = false;
+  #isJson = false;
 
   constructor(targets: ReadonlyMap<Alias, Node>, budget: AliasBudget) {
     this.#targets = targets;
@@ -50,6 +60,7 @@ export class ValueReader {
 
   readDocument(node: unknown): Placed {
     this.#start = offsetOf(node);
+    this.#isJson = !isMap(node) || Boolean(node.flow);
     const root = this.#read(node, 1);
     // The running count is a lower bound that stops the work early; this is the measure.
     if (Buffer.byteLength(JSON.stringify(root.value)) > MAX_DOCUMENT_BYTES) throw this.#tooLarge();
@@ -76,6 +87,7 @@ export class ValueReader {
   }
 
   #readScalar(node: Scalar): Placed {
+    if (this.#isJson) refuseComment(node);
     const { value, source = '' } = node;
     const offset = offsetOf(node);
     this.#count(typeof value === 'string' ? value.length + 2 : 2);
@@ -123,6 +135,7 @@ export class ValueReader {
     if (!isScalar(key)) {
       throw this.#refusal('a key must be text; quote a value that starts with "{", and fill in any template', key);
     }
+    refuseComment(key);
     const name = typeof key.value === 'string' ? key.value : (key.source ?? '');
     this.#count(name.length + 2);
     return name;

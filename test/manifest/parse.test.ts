@@ -159,3 +159,25 @@ describe('limits', () => {
     expect(parseDocuments(Buffer.from('a: 1', 'utf16le').toString())[0].problems[0].message).toMatch(/UTF-16/);
   });
 });
+
+describe("another language's comments", () => {
+  test.each([
+    ['before the document', '// ours\n{\n"a":"b"\n}', 1],
+    ['before a member', '{\n// note\n"a": "b"\n}', 2],
+    ['around a member', '{"tags": {\n"a": "b",\n//"old": "x",\n"c": "d"}}', 3],
+    ['after a member', '{\n"a": "b", // note\n"c": "d"\n}', 2],
+    ['after the last member', '{\n"a": {} // note\n}', 2],
+    ['in a list', '{"a": [\n"b",\n/* note */ "c"]}', 3],
+    ['around a YAML member', 'tags:\n  // old: x\n', 2],
+  ])('are refused %s', (_name, text, line) => {
+    const message = expect.stringContaining('only "#" starts a comment');
+    expect(parseDocuments(text)).toMatchObject([{ problems: [{ line, message }] }]);
+  });
+
+  test('are told from text', () => {
+    expect(values('{"// a": "/* b */", c: [/*, //host/share]}\n---\na: // to do')).toEqual([
+      { '// a': '/* b */', c: ['/*', '//host/share'] },
+      { a: '// to do' },
+    ]);
+  });
+});
