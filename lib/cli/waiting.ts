@@ -6,7 +6,7 @@ import type { Session } from './session.ts';
 
 /** A status can be a moment behind a change to something that it depends on, so `stuck` has to last. */
 const GRACE_MS = 500;
-const BYSTANDER_GRACE_MS = 5000;
+const LONG_GRACE_MS = 5000;
 const MOST_NAMED = 20;
 
 export interface WaitOptions {
@@ -34,6 +34,7 @@ export async function waitFor(
   if (goals.size === 0) return;
   const sightings = new Map<Key, Sighting>();
   const stuckSince = new Map<Key, number>();
+  let lastChange = Date.now();
   const pending = (): Sighting[] => [...sightings.values()].filter(({ done }) => !done);
 
   async function look(keys: Key[]): Promise<void> {
@@ -42,14 +43,21 @@ export async function waitFor(
       const status = statuses.get(key);
       const goal = goals.get(key) ?? 'ready';
       const done = goal === 'ready' ? status?.sync === 'clean' && status.ready && !status.deleting : !status;
+      if (JSON.stringify(status) !== JSON.stringify(sightings.get(key)?.status)) lastChange = Date.now();
       sightings.set(key, { key, goal, status, done });
       const isStuck = status ? status.stuck && (status.deleting || goal === 'ready') : !done;
       if (isStuck) stuckSince.set(key, stuckSince.get(key) ?? Date.now());
       else stuckSince.delete(key);
     }
   }
-  const isStuckForGood = ({ key }: Sighting): boolean =>
-    Date.now() - (stuckSince.get(key) ?? Date.now()) >= (bystanders?.has(key) ? BYSTANDER_GRACE_MS : GRACE_MS);
+  function isStuckForGood({ key, status }: Sighting): boolean {
+    const since = stuckSince.get(key);
+    if (since === undefined) return false;
+    // An adopted list asks to remove a route or rule until the spec that declares it has taken it on.
+    const mayPass = status?.reason === 'RequiresApproval';
+    const isPatient = bystanders?.has(key) || (mayPass && pending().length > stuckSince.size);
+    return Date.now() - (mayPass ? lastChange : since) >= (isPatient ? LONG_GRACE_MS : GRACE_MS);
+  }
 
   const progress = await progressOn(session.terminal);
   try {

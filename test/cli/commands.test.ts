@@ -86,6 +86,20 @@ describe('acting', () => {
     );
   });
 
+  it('outlasts a request for approval that another resource is about to settle', async () => {
+    const { run, world, gateway } = await shell();
+    await world.apply(user('list'), user('entry'));
+    const [list, entry] = ['list', 'entry'].map((name) => ({ key: `User.iam.aws.crossplane.io/${name}`, message: '' }));
+    const items = [
+      { ...list, sync: 'dirty', reason: 'RequiresApproval', stuck: true },
+      { ...entry, sync: 'converging', reason: 'WaitingForReference' },
+    ];
+    const settled = Date.now() + 1500;
+    gateway.intercept = (path) =>
+      path.endsWith('/status') && Date.now() < settled ? Response.json({ items }) : undefined;
+    expect(await run('wait --all')).toMatchObject({ code: 0, err: '' });
+  });
+
   it('waits on many resources in few requests, and times out saying for what', async () => {
     const { run, world, gateway } = await shell();
     await world.put(Array.from({ length: 600 }, (_, at) => user(`u${at}`)));
