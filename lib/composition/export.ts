@@ -2,8 +2,9 @@ import type { Catalog } from '../engine/driver.ts';
 import { withReferences } from '../engine/managed/literals.ts';
 import { type ManagedSpec, onlyObserves, permissionsOf } from '../engine/managed/spec.ts';
 import { viewOf } from '../engine/view.ts';
+import { valueAt } from '../manifest/value-at.ts';
 import type { PlainManifest } from '../model/discovery.ts';
-import { isObject, type JsonObject } from '../model/json.ts';
+import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { parseKey, typeOfKey } from '../model/key.ts';
 import type { Kind } from '../model/kind.ts';
 import { EXTERNAL_NAME, PAUSED } from '../model/owner.ts';
@@ -12,7 +13,7 @@ import { REVISION } from './drivers/types.ts';
 
 /** The spec of a claim or composite, naming its children or not. Definitions of v2 keep such fields under `crossplane`. */
 function withTies(record: ResourceRecord, catalog: Catalog, tied: boolean): JsonObject {
-  const { spec, state, apiVersion } = record;
+  const { spec, state, status, apiVersion } = record;
   const shown = viewOf(record, catalog).spec;
   const references = Object.values(state.children ?? {}).map((key) => {
     const { group, ...names } = parseKey(key);
@@ -20,7 +21,12 @@ function withTies(record: ResourceRecord, catalog: Catalog, tied: boolean): Json
     return { apiVersion: `${group}/${version}`, ...names };
   });
   if (shown.resourceRef) return { ...spec, resourceRef: tied ? shown.resourceRef : undefined };
-  const ties = { resourceRefs: tied && references.length > 0 ? references : undefined };
+  // An export holds no old revision, and without this pin a restore would move it to the latest unasked.
+  const revision = (field: string): Json | undefined => valueAt(status.details, ['compositionRevision', field]);
+  const ties = {
+    resourceRefs: tied && references.length > 0 ? references : undefined,
+    ...(tied && revision('latest') && { compositionRevisionRef: { name: revision('name') } }),
+  };
   if (!isObject(shown.crossplane) || shown.compositionUpdatePolicy) return { ...spec, ...ties };
   return { ...spec, crossplane: { ...(isObject(spec.crossplane) && spec.crossplane), ...ties } };
 }

@@ -1,8 +1,9 @@
+import { ancestorsOf } from '../composition/drivers/usage.ts';
 import { type Admitted, authoredOf, changedPaths, storeSpec } from '../engine/admission.ts';
 import { planningDriver } from '../engine/managed/planning.ts';
 import type { Engine } from '../engine/reconciler.ts';
 import { requestDeletion } from '../engine/requests.ts';
-import type { Key } from '../model/key.ts';
+import { type Key, shortKey } from '../model/key.ts';
 import { lookAt, type Message } from '../model/message.ts';
 import type { PlannedChange } from '../model/plan.ts';
 import type { RecordChange, ResourceRecord } from '../model/record.ts';
@@ -15,29 +16,41 @@ import { runJobs } from './jobs.ts';
 
 /** Far more than the longest chain of references and compositions needs. */
 const MOST_ROUNDS = 200;
+const STUCK = ['RenderFailed', 'InvalidSpec', 'Conflict', 'ObserveFailed', 'ReconcilePaused'];
+const WAITING = ['WaitingForDefinition', 'WaitingForComposition', 'WaitingForReference'];
+
+/** The children that a composite has dropped, and deletes only once that is approved. */
+function heldDeletions({ key: controller, state, status }: ResourceRecord): PlannedChange[] {
+  const dropped = new Set(status.differences.flatMap(({ resource, path }) => (path === '' ? [resource] : [])));
+  const message = 'It is no longer composed, and holds data or an address.';
+  return Object.values(state.children ?? {})
+    .filter((key) => dropped.has(shortKey(key)))
+    .map((key) => ({ key, controller, action: 'delete', needsApproval: true, message, differences: [] }));
+}
+
+/** The claims and composites that render from a child whose outputs the plan can only stand in for. */
+async function lackingOutputs(changes: PlannedChange[], store: Store): Promise<Set<Key>> {
+  const unborn = changes.filter(({ controller, action }) => controller && ['create', 'replace'].includes(action));
+  const parents = await store.getAll([...new Set(unborn.flatMap(({ controller }) => controller ?? []))]);
+  const outer = await Promise.all(parents.map((parent) => ancestorsOf(store, parent)));
+  return new Set([...parents, ...outer.flat()].map(({ key }) => key));
+}
 
 /** What is to be said of a record for which no AWS action was foreseen. */
-function tableChange(before: ResourceRecord | undefined, after: ResourceRecord | undefined): PlannedChange | undefined {
+function tableChange(
+  before: ResourceRecord | undefined,
+  after: ResourceRecord | undefined,
+  lacksOutputs: boolean,
+): PlannedChange | undefined {
   const record = after ?? before;
   if (!record) return undefined;
   const change = { key: record.key, controller: record.controller, needsApproval: false, message: '', differences: [] };
   if (!after) return { ...change, action: 'forget' };
   const { reason = '', message = '' } = conditionOf(after.status, 'Synced') ?? {};
-  const own = after.status.differences.every((difference) => !difference.resource || difference.desired === null);
-  if (
-    ['RenderFailed', 'InvalidSpec', 'ObserveFailed', 'ReconcilePaused'].includes(reason) ||
-    (reason === 'RequiresApproval' && own)
-  ) {
-    return {
-      ...change,
-      action: 'stuck',
-      message,
-      needsApproval: reason === 'RequiresApproval',
-      differences: after.status.differences,
-    };
-  }
-  if (reason === 'WaitingForDefinition' || reason === 'WaitingForComposition')
-    return { ...change, action: 'wait', message };
+  if (lacksOutputs && (reason === 'RenderFailed' || reason === 'WaitingForReference'))
+    return { ...change, action: 'wait', message: `Its new children have no outputs yet. Without those: ${message}` };
+  if (STUCK.includes(reason)) return { ...change, action: 'stuck', message, differences: after.status.differences };
+  if (WAITING.includes(reason)) return { ...change, action: 'wait', message };
   if (after.generation === before?.generation) return undefined;
   const paths = before ? changedPaths(authoredOf(before), authoredOf(after), '').slice(0, 20) : [];
   const notes = [
@@ -118,8 +131,15 @@ export async function plan(real: Engine, manifests: Admitted[], deletions: Key[]
     left = final ? [] : refused.map(({ key }) => key);
   }
 
+  for (const change of (await store.getAll([...touched])).flatMap(heldDeletions)) {
+    touched.add(change.key);
+    changes.set(change.key, change);
+  }
+  const lacking = await lackingOutputs([...changes.values()], store);
   const entries = [...touched]
     .sort()
-    .map(async (key) => changes.get(key) ?? tableChange(await real.store.get(key), await store.get(key)));
+    .map(
+      async (key) => changes.get(key) ?? tableChange(await real.store.get(key), await store.get(key), lacking.has(key)),
+    );
   return (await Promise.all(entries)).filter((change) => change !== undefined);
 }

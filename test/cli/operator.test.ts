@@ -3,6 +3,7 @@ import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { claim, composition, definition, user, vpc } from '../api/served.ts';
+import * as apps from '../composition/platform.ts';
 import { manifest, manifestsIn, World } from '../support/world.ts';
 import { shell, yaml } from './shell.ts';
 
@@ -57,6 +58,45 @@ describe('plan', () => {
     expect(out.match(/^- DELETE {2}User\/.* \(composed by XLogin/gm)).toHaveLength(2);
     expect(out.match(/^\+ create {2}Group\//gm)).toHaveLength(2);
     expect([world.writes, world.tableWrites]).toEqual([[], []]);
+  });
+
+  it.each([
+    ['alone', 't2.medium', '1 to delete'],
+    ['beside a restart', 't2.small', '1 to restart, 1 to delete'],
+  ])('shows a dropped Instance as a deletion that needs approval, %s', async (_, size, counts) => {
+    const { world, run } = await shell();
+    await world.apply(apps.definition(), apps.compositionOf([apps.server(), apps.server('spare')]), apps.claim());
+    const spare = await apps.childOf(world, 'spare');
+    const { out } = await run('plan -f -', {
+      input: yaml(apps.compositionOf([apps.server()]), apps.claim('a', { size })),
+    });
+    expect(out).toMatch(new RegExp(`- DELETE  ${spare} \\(composed by XApp/\\S+; needs approval\\)`));
+    expect(out).toMatch(new RegExp(`Plan: ${counts}, \\d to store\\.`));
+  });
+
+  it('says when a claim would compose nothing, for a taken name or a missing input', async () => {
+    const { world, run } = await shell();
+    const naming = { fromFieldPath: 'spec.team', toFieldPath: 'metadata.name', policy: { fromFieldPath: 'Required' } };
+    await world.apply(
+      user('ann'),
+      apps.definition(),
+      apps.compositionOf([apps.resource('user', 'User', {}, [naming])]),
+    );
+    const planned = async (spec: object) => (await run('plan -f -', { input: yaml(apps.claim('a', spec)) })).out;
+    expect(await planned({ team: 'ann' })).toContain('? STUCK   App/team/a\n      User/ann exists');
+    expect(await planned({})).toContain('? wait    App/team/a\n      Resource "user" waits: spec.team is not set');
+  });
+
+  it('calls no claim stuck for an output that AWS has yet to give', async () => {
+    const { world, run } = await shell();
+    const transforms = [{ type: 'string', string: { type: 'Regexp', regexp: { match: '^vpc-.*' } } }];
+    const network = { ...apps.vpc, patches: [{ ...apps.output('status.id'), transforms }] };
+    const input = yaml(apps.definition(), apps.compositionOf([network]), apps.claim());
+    const { out } = await run('plan -f -', { input });
+    expect(out).toContain('? wait    App/team/a\n      Its new children have no outputs yet.');
+    expect(out).not.toContain('STUCK');
+    await world.apply(input);
+    expect(await world.unclean()).toEqual([]);
   });
 
   it('keeps references whole across the requests of a large set, and hides user data', async () => {
@@ -254,6 +294,38 @@ describe('export', () => {
     const fresh = new World({ sandbox: world.sandbox, time: world.time, seed: 2 });
     await fresh.apply(definition, composition, ...backup);
     expect([await fresh.unclean(), creates(fresh)]).toEqual([[], []]);
+  });
+
+  it.each([
+    ['claim', apps.definition(), apps.claim('a', { compositionUpdatePolicy: 'Manual' })],
+    [
+      'namespaced composite',
+      apps.namespacedDefinition(),
+      { ...apps.claim('a', { crossplane: { compositionUpdatePolicy: 'Manual' } }), kind: 'XApp' },
+    ],
+  ])('never moves a Manual %s that was behind to the latest revision', async (_, defined, manual) => {
+    const { world, run } = await shell();
+    const name = `${manual.kind}/team/a`;
+    const older = apps.compositionOf([apps.user]);
+    await world.apply(defined, older, manual);
+    await world.apply(apps.compositionOf([apps.vpc]));
+    const { name: inForce, latest } = (await world.status(name)).compositionRevision;
+    const backup = (await run('export')).out;
+    world.hearsEvents = false;
+
+    const fresh = new World({ sandbox: world.sandbox, time: world.time, seed: 2 });
+    await fresh.apply(backup);
+    expect((await fresh.status(name)).message).toContain(`Waiting for the revision ${inForce}`);
+    await fresh.apply(older);
+    await fresh.apply(backup);
+    await fresh.apply(manual);
+    expect([await fresh.unclean(), creates(fresh)]).toEqual([[], []]);
+    expect((await fresh.status(name)).compositionRevision).toMatchObject({ name: inForce });
+
+    await fresh.apply({ ...manual, spec: {} });
+    await fresh.apply(manual);
+    expect((await fresh.status(name)).compositionRevision).toMatchObject({ name: latest.name });
+    expect([await fresh.unclean(), creates(fresh)]).toEqual([[], ['CreateVpc']]);
   });
 
   it('gives only what was authored', async () => {

@@ -159,3 +159,13 @@ describe('a team in a namespace', () => {
     expect(await world.unclean()).toEqual([]);
   });
 });
+
+it.each([
+  ['default', undefined, 'App/default/a exists, and this would be a second one; set it to default'],
+  [undefined, 'default', 'App/a exists, and this would be a second one; leave the namespace out'],
+])('makes no second claim when one in the namespace %s is applied in %s', async (first, second, message) => {
+  const world = await platform([vpc], claim('a', {}, { namespace: first }));
+  await expect(world.put(claim('a', {}, { namespace: second }))).rejects.toThrow(message);
+  await world.apply(claim('a', { team: 'a' }, { namespace: first }), claim('a'));
+  expect([await world.unclean(), world.count('CreateVpc')]).toEqual([[], 2]);
+});

@@ -68,6 +68,15 @@ describe('editing a Composition', () => {
     await expect(world.delete(`CompositionRevision/${second}`)).rejects.toThrow('composed by Composition/app');
   });
 
+  it('gives a new composite the edit that came with it, whichever is looked at first', async () => {
+    const world = await platform([vpc]);
+    const composite = { ...claim('a', { compositionUpdatePolicy: 'Manual' }, { namespace: undefined }), kind: 'XApp' };
+    await world.put(compositionOf([user]), composite);
+    await world.pass('XApp/a');
+    await world.settle();
+    expect([await world.unclean(), world.live().map(({ type }) => type)]).toEqual([[], ['user']]);
+  });
+
   it.each([
     ['render', { ...into('path', 'spec.size'), transforms: [{ type: 'map', map: { other: '/' } }] }],
     ['be admitted', into('pathh', 'spec.path')],

@@ -17,7 +17,7 @@ import type { Words } from './standing.ts';
 import { admitChild } from './takeover.ts';
 
 /** As with kubectl. */
-const DEFAULT_NAMESPACE = 'default';
+export const DEFAULT_NAMESPACE = 'default';
 const CLAIM_FIELDS = ['resourceRef', 'compositeDeletePolicy', 'writeConnectionSecretToRef'];
 
 /** The claim that a composite's `claimRef` names. */

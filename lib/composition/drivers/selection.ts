@@ -7,7 +7,7 @@ import { topics } from '../../model/message.ts';
 import type { ResourceRecord } from '../../model/record.ts';
 import type { Checked } from './instance.ts';
 import { type Notes, notesOf } from './notes.ts';
-import { logOf, revisionKey } from './revision.ts';
+import { hashOf, logOf, revisionKey } from './revision.ts';
 import type { Words } from './standing.ts';
 import { COMPOSITION, REVISION, typeOf } from './types.ts';
 
@@ -86,18 +86,23 @@ export async function chooseRevision(
 ): Promise<{ revision: ResourceRecord; latest: ResourceRecord } | Words> {
   const { compositionRevisionSelector, compositionUpdatePolicy } = checked.machinery;
   const wanted = compositionRevisionSelector?.matchLabels ?? {};
+  const { revision: inForce, choice } = notesOf(record);
+  const { hashes } = logOf(composition);
+  // A first render with what an edit has just replaced would create the wrong children, and a Manual one would keep them.
+  const edit = hashOf(composition);
+  if (inForce === undefined && (hashes.at(-1) !== edit || !(await store.get(revisionKey(composition, edit)))))
+    return waiting(`${shortKey(composition.key)} to record its latest revision`);
   let latest: ResourceRecord | undefined;
-  for (const hash of [...logOf(composition).hashes].reverse()) {
+  for (const hash of [...hashes].reverse()) {
     const candidate = await store.get(revisionKey(composition, hash));
     latest = candidate && hasLabels(candidate, wanted) ? candidate : undefined;
     if (latest) break;
   }
-  const { revision: inForce, choice } = notesOf(record);
   const stays = compositionUpdatePolicy === 'Manual' && choice?.name === parseKey(composition.key).name;
   const name = pinOf(checked) ?? (stays ? inForce : undefined);
   const revision = name === undefined ? latest : await store.get(`${REVISION}/${name}`);
   if (revision?.controller === composition.key) return { revision, latest: latest ?? revision };
   if (name === undefined) return waiting(`a revision of ${shortKey(composition.key)}${labelled(wanted)}`);
-  const advice = latest ? `; the latest is ${parseKey(latest.key).name}` : '';
+  const advice = latest ? `; the latest is ${parseKey(latest.key).name}, which compositionRevisionRef can name` : '';
   return waiting(`the revision ${name}, which ${shortKey(composition.key)} does not have${advice}`);
 }

@@ -19,6 +19,7 @@ import type { Words } from './standing.ts';
 
 /** What Crossplane writes into a composite by itself. */
 const COMPOSITE_FIELDS = ['resourceRefs', 'writeConnectionSecretToRef', 'compositionRef', 'compositionUpdatePolicy'];
+const PIN = 'compositionRevisionRef';
 
 /** The records that a composite's `resourceRefs` hand over to it, by template, or why it must wait. */
 export async function exportedChildren(
@@ -59,7 +60,7 @@ export async function exportedChildren(
 function filledPaths({ spec }: ResourceRecord, kind: Kind | undefined): string[][] {
   const fields = kind
     ? Object.keys(isObject(spec.forProvider) ? spec.forProvider : {}).map((field) => ['forProvider', field])
-    : COMPOSITE_FIELDS.flatMap((field) => [[field], ['crossplane', field]]);
+    : [...COMPOSITE_FIELDS, PIN].flatMap((field) => [[field], ['crossplane', field]]);
   return [['metadata', 'annotations', EXTERNAL_NAME], ...fields.map((path) => ['spec', ...path])];
 }
 
@@ -81,7 +82,9 @@ function withKeptFields(
     const spellings = field === 'compositionRef' ? [field, 'compositionSelector'] : spellingsOf(kind, field);
     return spellings.some((each) => valueAt(rendered, [...path.slice(0, -1), each]) !== undefined);
   };
-  const kept = candidates.filter((path) => valueAt(before, path) !== undefined && !isRendered(path));
+  // An export's pin says only where to start. Kept for longer, it would undo a later move to another revision.
+  const isSpent = (path: string[]): boolean => path.at(-1) === PIN && notesOf(existing).revision !== undefined;
+  const kept = candidates.filter((path) => valueAt(before, path) !== undefined && !isRendered(path) && !isSpent(path));
   const manifest = structuredClone(rendered);
   const budget = new Budget();
   for (const path of kept) writePath(manifest, path, valueAt(before, path) ?? null, budget);
