@@ -77,6 +77,18 @@ describe('VPCs and subnets', () => {
     );
   });
 
+  test('the public addresses that keep an internet gateway attached are named', async () => {
+    const world = await networkWith(gateway, subnet('a', '10.0.1.0/24'));
+    const SubnetId = await world.id('Subnet/a');
+    await ec2(world, 'CreateNetworkInterface', { SubnetId });
+    const { NetworkInterfaceId } = (await ec2(world, 'CreateNetworkInterface', { SubnetId })).NetworkInterface;
+    const { AllocationId } = await ec2(world, 'AllocateAddress');
+    await ec2(world, 'AssociateAddress', { AllocationId, NetworkInterfaceId });
+    await world.delete('InternetGateway/main');
+    const { message } = await world.status('InternetGateway/main');
+    expect(message).toContain(`In its way: network interface ${NetworkInterfaceId}.`);
+  });
+
   test('a subnet of a further block waits for it, and goes before it', async () => {
     const world = await networkWith();
     await world.put(subnet('pods', '100.64.0.0/20'));
@@ -157,14 +169,17 @@ describe('routing', () => {
     expect([written(world), (await tableIn(world, 'main')).Routes.length]).toEqual([[], 2]);
   });
 
-  test("the VPC's own range can be sent through an appliance, and becomes local again", async () => {
+  test.each([
+    ['dropped', []],
+    ['declared local', [{ destinationCidrBlock: '10.0.0.0/16', gatewayId: 'local' }]],
+  ])("the VPC's own range can be sent through an appliance, and becomes local again when %s", async (_, later) => {
     const world = await networkWith(subnet('a', '10.0.1.0/24'));
     const made = await ec2(world, 'CreateNetworkInterface', { SubnetId: await world.id('Subnet/a') });
     const { NetworkInterfaceId } = made.NetworkInterface;
     const routes = [{ destinationCidrBlock: '10.0.0.0/16', networkInterfaceId: NetworkInterfaceId }];
     await converge(world, table('main', { routes }));
     expect((await tableIn(world, 'main')).Routes).toMatchObject([{ NetworkInterfaceId }]);
-    await converge(world, table('main'));
+    await converge(world, table('main', { routes: later }));
     expect((await tableIn(world, 'main')).Routes).toMatchObject([{ GatewayId: 'local' }]);
   });
 
@@ -173,6 +188,11 @@ describe('routing', () => {
     [table('t', { routes: [out, out] }), /routes\[1\]: is a second route to 0.0.0.0\/0/],
     [table('t', { routes: [{ ...out, natGatewayIdRef: ref('n') }] }), /cannot be given together with gatewayId/],
     [table('t', { routes: [{ gatewayId: 'igw-1' }] }), /needs one of destinationCidrBlock/],
+    [table('t', { routes: [{ ...out, gatewayId: 'nat-1' }] }), /gatewayId: .*give it in natGatewayId/],
+    [
+      manifest('Route', 'r', { routeTableId: 'rtb-1', destinationCIDRBlock: '0.0.0.0/0', gatewayId: 'nat-1' }),
+      /gatewayId: .*give it in natGatewayId/,
+    ],
     [manifest('NATGateway', 'n', { subnetId: 'subnet-1' }), /allocationId: is required for a public gateway/],
   ])('bad input %# is rejected', async (bad, message) => {
     await expect(new World().put(bad)).rejects.toThrow(message);

@@ -1,5 +1,6 @@
 import {
   type Filter,
+  type NetworkInterface,
   paginateDescribeInternetGateways,
   paginateDescribeNetworkAcls,
   paginateDescribeNetworkInterfaces,
@@ -15,13 +16,24 @@ function where(Name: string, id: string): { Filters: Filter[] } {
   return { Filters: [{ Name, Values: [id] }] };
 }
 
+function userOf({ NetworkInterfaceId, Attachment, Description }: NetworkInterface): string {
+  return Attachment?.InstanceId
+    ? `instance ${Attachment.InstanceId}`
+    : `network interface ${NetworkInterfaceId}${Description ? ` (${Description})` : ''}`;
+}
+
 /** Whatever occupies a subnet or uses a security group does so through a network interface. */
 export function interfacesUsing(cloud: Cloud, filter: 'subnet-id' | 'group-id', id: string): Promise<string[]> {
   return collect(paginateDescribeNetworkInterfaces({ client: cloud.ec2 }, where(filter, id)), (page) =>
-    page.NetworkInterfaces?.map(({ NetworkInterfaceId, Attachment, Description }) =>
-      Attachment?.InstanceId
-        ? `instance ${Attachment.InstanceId}`
-        : `network interface ${NetworkInterfaceId}${Description ? ` (${Description})` : ''}`,
+    page.NetworkInterfaces?.map(userOf),
+  );
+}
+
+/** While anything in a VPC has a public address, its internet gateway cannot be detached. */
+export function publicInterfacesIn(cloud: Cloud, vpcId: string): Promise<string[]> {
+  return collect(paginateDescribeNetworkInterfaces({ client: cloud.ec2 }, where('vpc-id', vpcId)), (page) =>
+    page.NetworkInterfaces?.filter((each) => each.PrivateIpAddresses?.some((own) => own.Association?.PublicIp)).map(
+      userOf,
     ),
   );
 }

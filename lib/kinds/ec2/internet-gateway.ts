@@ -11,6 +11,7 @@ import type { Target } from '../../model/kind.ts';
 import { defineKind } from '../define.ts';
 import { fieldsOf } from '../field.ts';
 import { text } from '../value-types.ts';
+import { publicInterfacesIn } from './blockers.ts';
 import { describing } from './describe.ts';
 import { ec2Tagging, TAG_ACTIONS, tagOnCreate } from './tagging.ts';
 
@@ -35,6 +36,7 @@ export const internetGateway = defineKind({
     'ec2:AttachInternetGateway',
     'ec2:DetachInternetGateway',
     'ec2:DeleteInternetGateway',
+    'ec2:DescribeNetworkInterfaces',
     ...TAG_ACTIONS,
   ],
   fields: { vpcId: fieldsOf<InternetGateway>().inPlace(text, attachedVpc, { default: null, derived: true }) },
@@ -66,5 +68,9 @@ export const internetGateway = defineKind({
   async delete(target) {
     await detach(target);
     await target.cloud.ec2.send(new DeleteInternetGatewayCommand({ InternetGatewayId: target.id }));
+  },
+  async blockers({ cloud, observed }) {
+    const vpcId = attachedVpc(observed);
+    return vpcId ? publicInterfacesIn(cloud, vpcId) : [];
   },
 });

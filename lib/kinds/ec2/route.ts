@@ -11,6 +11,7 @@ import {
   describeRouteTables,
   destinationOf,
   fromAwsRoute,
+  gatewayId,
   ROUTE_ACTIONS,
   type Route,
   removeRoute,
@@ -23,9 +24,9 @@ type Observed = AwsRoute & { id: string; tableId: string };
 const field = fieldsOf<Observed>();
 
 /** A route has one target, so a new one displaces the old, and none is late-initialised. */
-const target = (name: keyof Route): ValueField<string, Observed> =>
+const target = (name: keyof Route, type = text): ValueField<string, Observed> =>
   field.inPlace(
-    text,
+    type,
     (route, { values }) => fromAwsRoute(route, values.networkInterfaceID ? 'interface' : 'instance')[name],
     { derived: true },
   );
@@ -36,7 +37,7 @@ const destinations = {
   destinationPrefixListID: field.replace(text, (route) => route.DestinationPrefixListId),
 };
 const targets = {
-  gatewayId: target('gatewayId'),
+  gatewayId: target('gatewayId', gatewayId),
   natGatewayId: target('natGatewayId'),
   transitGatewayId: target('transitGatewayId'),
   vpcPeeringConnectionId: target('vpcPeeringConnectionId'),

@@ -9,7 +9,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
 import type { Cloud } from '../../model/cloud.ts';
-import { canonicalCidr, cidr, cidr6, text } from '../value-types.ts';
+import type { ValueType } from '../../model/field.ts';
+import { canonicalCidr, cidr, cidr6, exactly, text } from '../value-types.ts';
 import { describing } from './describe.ts';
 
 export const describeRouteTables = describing(
@@ -20,6 +21,11 @@ export const describeRouteTables = describing(
 
 export const ROUTE_ACTIONS = ['ec2:CreateRoute', 'ec2:DescribeRouteTables', 'ec2:ReplaceRoute', 'ec2:DeleteRoute'];
 
+/** AWS takes a NAT gateway here too, but shows it as `natGatewayId`, so the route would never match. */
+export const gatewayId: ValueType<string> = exactly(
+  text.schema.refine((given) => !given.startsWith('nat-'), 'names a NAT gateway: give it in natGatewayId'),
+);
+
 const id = text.schema.optional();
 const destinations = {
   destinationCidrBlock: cidr.schema.optional(),
@@ -27,7 +33,7 @@ const destinations = {
   destinationPrefixListId: id,
 };
 const targets = {
-  gatewayId: id,
+  gatewayId: gatewayId.schema.optional(),
   natGatewayId: id,
   transitGatewayId: id,
   vpcPeeringConnectionId: id,
@@ -124,7 +130,10 @@ export function createRoute(cloud: Cloud, tableId: string, route: Route): Promis
 }
 
 export function replaceRoute(cloud: Cloud, tableId: string, route: Route): Promise<unknown> {
-  return cloud.ec2.send(new ReplaceRouteCommand(requestFor(tableId, route)));
+  // Reads call the local target a gateway, but no request may.
+  const request =
+    route.gatewayId === 'local' ? { ...destinationIn(tableId, route), LocalTarget: true } : requestFor(tableId, route);
+  return cloud.ec2.send(new ReplaceRouteCommand(request));
 }
 
 /** The route for the VPC's own range cannot be deleted. If it was sent elsewhere, it becomes local again. */
