@@ -153,6 +153,24 @@ test("someone else's attachment is named, and is left alone, by the gateway and 
   expect(await world.status('TransitGateway/hub')).toBeUndefined();
 });
 
+test('a gateway that has no default table left says how to give it one', async () => {
+  const world = new World();
+  const options = { defaultRouteTableAssociation: 'disable', defaultRouteTablePropagation: 'disable' };
+  await world.apply(hub({ options }), table);
+  await world.apply(hub({ options: { ...options, defaultRouteTableAssociation: 'enable' } }));
+  expect((await world.status('TransitGateway/hub')).message).toContain('modify-transit-gateway');
+  expect(world.count('ModifyTransitGateway')).toBe(0);
+});
+
+test("S3's private DNS can be turned on for the whole VPC, which has no gateway endpoint", async () => {
+  const world = new World();
+  const dnsOptions = { privateDNSOnlyForInboundResolverEndpoint: false };
+  const fields = { serviceName: 'com.amazonaws.us-east-1.s3', dnsOptions };
+  await world.apply(network, queue({ ...fields, privateDNSEnabled: false }));
+  await world.apply(queue({ ...fields, privateDNSEnabled: true }));
+  expect(await world.unclean()).toEqual([]);
+});
+
 test('a service names the endpoints that hold up its deletion', async () => {
   const world = new World();
   await world.apply(orders, network);

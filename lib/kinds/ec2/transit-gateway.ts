@@ -9,7 +9,7 @@ import {
   type TransitGateway,
 } from '@aws-sdk/client-ec2';
 import { z } from 'zod';
-import { present } from '../../aws/failures.ts';
+import { KnownFailure, present } from '../../aws/failures.ts';
 import { collect } from '../../aws/pages.ts';
 import type { Target } from '../../model/kind.ts';
 import { defineKind, type SpecOf, type UpdateOf } from '../define.ts';
@@ -76,6 +76,18 @@ function optionsOf(values: Partial<SpecOf<typeof fields>>): ModifyTransitGateway
   };
 }
 
+/** AWS turns a default on only with a table's id. The other default's is used, since a new gateway has one for both. */
+function defaultTableFor(wanted: string | undefined, { Options }: TransitGateway): string | undefined {
+  if (wanted !== 'enable') return undefined;
+  const table = Options?.AssociationDefaultRouteTableId ?? Options?.PropagationDefaultRouteTableId;
+  if (table) return table;
+  throw new KnownFailure(
+    'refused',
+    'The gateway has no default route table, and AWS makes one only with a new gateway. Choose one with ' +
+      '`aws ec2 modify-transit-gateway`, or set the option to disable',
+  );
+}
+
 const modify: UpdateOf<TransitGateway, typeof fields> = ({ cloud, id, observed, changed }) => {
   const [AddTransitGatewayCidrBlocks, RemoveTransitGatewayCidrBlocks] = setChanges(
     observed.Options?.TransitGatewayCidrBlocks?.map(canonicalCidr),
@@ -85,7 +97,13 @@ const modify: UpdateOf<TransitGateway, typeof fields> = ({ cloud, id, observed, 
     new ModifyTransitGatewayCommand({
       TransitGatewayId: id,
       Description: changed.description,
-      Options: { ...optionsOf(changed), AddTransitGatewayCidrBlocks, RemoveTransitGatewayCidrBlocks },
+      Options: {
+        ...optionsOf(changed),
+        AssociationDefaultRouteTableId: defaultTableFor(changed['options.defaultRouteTableAssociation'], observed),
+        PropagationDefaultRouteTableId: defaultTableFor(changed['options.defaultRouteTablePropagation'], observed),
+        AddTransitGatewayCidrBlocks,
+        RemoveTransitGatewayCidrBlocks,
+      },
     }),
   );
 };

@@ -13,7 +13,12 @@ const fields = {
   availabilityZone: field.replace(text, (volume) => volume.AvailabilityZone, { required: true }),
   size: field.depends(positive, (volume) => volume.Size, resizing, { derived: true }),
   volumeType: field.inPlace(volumeType, (volume) => volume.VolumeType, { default: 'gp2' }),
-  iops: field.inPlace(positive, (volume) => volume.Iops, { derived: true }),
+  // A gp2 volume shows IOPS that follow from its size and cannot be set, so an imported manifest must not have them.
+  iops: field.inPlace(
+    positive,
+    (volume, { desired }) => (desired || volume.VolumeType !== 'gp2' ? volume.Iops : undefined),
+    { derived: true },
+  ),
   throughput: field.inPlace(positive, (volume) => volume.Throughput, { derived: true }),
   multiAttachEnabled: field.inPlace(flag, (volume) => volume.MultiAttachEnabled ?? false, { default: false }),
   encrypted: field.replace(flag, (volume) => volume.Encrypted),

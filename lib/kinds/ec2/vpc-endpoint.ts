@@ -90,10 +90,17 @@ const fields = {
   tagSpecifications: specified.field,
 };
 
-function dnsOptionsOf(values: Partial<SpecOf<typeof fields>>): DnsOptionsSpecification | undefined {
+function dnsOptionsOf(
+  values: Partial<SpecOf<typeof fields>>,
+  type: string | undefined,
+  service = '',
+): DnsOptionsSpecification | undefined {
+  const inboundOnly = values['dnsOptions.privateDNSOnlyForInboundResolverEndpoint'];
+  // Only S3's interface endpoints have this option, and any other refuses even `false`.
+  const hasOption = type === 'Interface' && service.endsWith('.s3');
   const options = {
     DnsRecordIpType: values['dnsOptions.dnsRecordIPType'],
-    PrivateDnsOnlyForInboundResolverEndpoint: values['dnsOptions.privateDNSOnlyForInboundResolverEndpoint'],
+    PrivateDnsOnlyForInboundResolverEndpoint: hasOption ? inboundOnly : inboundOnly || undefined,
   };
   return Object.values(options).some((value) => value !== undefined) ? options : undefined;
 }
@@ -122,7 +129,12 @@ const modify: UpdateOf<VpcEndpoint, typeof fields> = async ({ cloud, id, observe
       SubnetConfigurations: toSdk<SubnetConfiguration[] | undefined>(addresses),
       PrivateDnsEnabled: changed.privateDNSEnabled,
       IpAddressType: changed.ipAddressType,
-      DnsOptions: dnsOptionsOf(changed),
+      // Turning private DNS on resets an option that is not sent with it.
+      DnsOptions: dnsOptionsOf(
+        changed.privateDNSEnabled ? spec : changed,
+        observed.VpcEndpointType,
+        observed.ServiceName,
+      ),
     }),
   );
 };
@@ -198,7 +210,7 @@ export const vpcEndpoint = defineKind({
         SubnetConfigurations: toSdk<SubnetConfiguration[] | undefined>(spec.subnetConfigurations),
         PrivateDnsEnabled: spec.privateDNSEnabled,
         IpAddressType: spec.ipAddressType,
-        DnsOptions: dnsOptionsOf(spec),
+        DnsOptions: dnsOptionsOf(spec, spec.vpcEndpointType, spec.serviceName),
         ClientToken: token,
         TagSpecifications: tagOnCreate('vpc-endpoint', tags),
       }),

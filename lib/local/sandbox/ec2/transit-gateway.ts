@@ -3,7 +3,7 @@ import type { Actions, Context } from '../core/context.ts';
 import { awsError } from '../core/errors.ts';
 import { dependantsOf } from '../core/resource.ts';
 import type { Row } from '../core/table.ts';
-import { badParameter, checkOneOf, edited, refuseUnmodelled } from './checks.ts';
+import { badParameter, checkOneOf, edited, invalidCombination, refuseUnmodelled } from './checks.ts';
 import { formatCidr, parseCidr } from './cidr.ts';
 import { Ec2Resource, tagged } from './resource.ts';
 import { arnOf } from './tag-rules.ts';
@@ -113,6 +113,12 @@ export const transitGatewayActions: Actions<EC2> = {
       ...options
     } = input.Options ?? {};
     refuseUnmodelled(context, { EncryptionSupport }, 'EncryptionSupport');
+    // Only a create makes a default table. Later, the call that turns a default on must name one.
+    for (const use of ['Association', 'Propagation'] as const) {
+      const [name, table] = [`DefaultRouteTable${use}`, `${use}DefaultRouteTableId`] as const;
+      if (options[name] === 'enable' && !options[table] && !data.Options?.[table])
+        throw invalidCombination(`enable ${name} conflicts with ${table} null`);
+    }
     const TransitGatewayCidrBlocks = edited(data.Options?.TransitGatewayCidrBlocks, added, removed);
     const Options = checkedOptions(context, id, { ...data.Options, ...options, TransitGatewayCidrBlocks });
     const Description = input.Description ?? data.Description;

@@ -126,6 +126,28 @@ function checkPrivateDns(context: Context, { VpcId, ServiceName, VpcEndpointId }
   }
 }
 
+/** S3's private DNS is for inbound resolvers only, unless the call that turns it on says otherwise. */
+function withDnsOptions(
+  context: Context,
+  endpoint: Endpoint,
+  { DnsOptions, PrivateDnsEnabled }: Pick<CreateVpcEndpointRequest, 'DnsOptions' | 'PrivateDnsEnabled'>,
+): Endpoint {
+  const { VpcId, ServiceName = '', VpcEndpointType } = endpoint;
+  const name = 'PrivateDnsOnlyForInboundResolverEndpoint';
+  const isS3 = ServiceName.endsWith('.s3');
+  const inboundOnly = DnsOptions?.[name] ?? ((isS3 && PrivateDnsEnabled) || undefined);
+  if (inboundOnly === undefined) return { ...endpoint, DnsOptions: { ...endpoint.DnsOptions, ...DnsOptions } };
+  if (VpcEndpointType !== 'Interface')
+    throw invalid(`DnsOptions ${name} is applicable only to Interface VPC Endpoints.`);
+  if (!isS3) throw invalid(`${name} not supported for this service`);
+  const hasGateway = endpoints
+    .find(context, 'service-name', ServiceName)
+    .some(({ data }) => data.VpcId === VpcId && data.VpcEndpointType === 'Gateway');
+  if (inboundOnly && !hasGateway)
+    throw invalid(`To set ${name} to true, the VPC ${VpcId} must have a Gateway endpoint for the service.`);
+  return { ...endpoint, DnsOptions: { ...endpoint.DnsOptions, ...DnsOptions, [name]: inboundOnly } };
+}
+
 function compactPolicy(text: string): string {
   try {
     return JSON.stringify(JSON.parse(text));
@@ -204,13 +226,13 @@ function createEndpoint(context: Context, input: CreateVpcEndpointRequest): Row<
       SubnetIds: edited(input.SubnetIds),
       PrivateDnsEnabled: input.PrivateDnsEnabled ?? (type === 'Interface' && !own),
       IpAddressType,
-      DnsOptions: { DnsRecordIpType: type === 'Gateway' ? 'service-defined' : IpAddressType, ...input.DnsOptions },
+      DnsOptions: { DnsRecordIpType: type === 'Gateway' ? 'service-defined' : IpAddressType },
       state: own?.data.AcceptanceRequired ? 'pendingAcceptance' : 'pending',
       DnsEntries:
         type === 'Interface' ? [{ DnsName: dnsNameOf(VpcEndpointId, ServiceName), HostedZoneId: 'ZSANDBOX' }] : [],
       groupIds: input.SecurityGroupIds ?? (type === 'Interface' ? groupsIn(context, VpcId, undefined) : []),
     };
-    return realise(context, endpoint, input.SubnetConfigurations);
+    return realise(context, withDnsOptions(context, endpoint, input), input.SubnetConfigurations);
   });
 }
 
@@ -274,9 +296,12 @@ export const endpointActions: Actions<EC2> = {
       groupIds: edited(data.groupIds, input.AddSecurityGroupIds, input.RemoveSecurityGroupIds),
       PrivateDnsEnabled: input.PrivateDnsEnabled ?? data.PrivateDnsEnabled,
       IpAddressType: input.IpAddressType ?? data.IpAddressType,
-      DnsOptions: { ...data.DnsOptions, ...input.DnsOptions },
     };
-    endpoints.update(context, id, realise(context, changed, input.SubnetConfigurations));
+    endpoints.update(
+      context,
+      id,
+      realise(context, withDnsOptions(context, changed, input), input.SubnetConfigurations),
+    );
     // Network interfaces and private DNS take time to change.
     const slow = input.AddSubnetIds ?? input.RemoveSubnetIds ?? input.SubnetConfigurations ?? input.PrivateDnsEnabled;
     if (slow !== undefined && data.state === 'available') endpoints.begin(context, id, { state: 'pending' }, 'settle');
