@@ -1,4 +1,4 @@
-import { Stack, Validations } from 'aws-cdk-lib';
+import { Aws, Stack, Validations } from 'aws-cdk-lib';
 import {
   Effect,
   type IPrincipal,
@@ -104,6 +104,11 @@ export function cloudAccessRole(scope: Construct, home: Home, assumedBy: IPrinci
     const statements = [new PolicyStatement({ actions: some, resources: ['*'] })];
     role.addManagedPolicy(new ManagedPolicy(role, `Kinds${at + 1}`, { path: OWN_PATH, statements }));
   });
+  if (actions.has('ec2:RunInstances')) {
+    // EC2 resolves an image given as resolve:ssm:… with the caller's permissions. AWS's public parameters have no account.
+    const resources = [`arn:${Aws.PARTITION}:ssm:*::parameter/aws/service/*`];
+    role.addToPolicy(new PolicyStatement({ actions: ['ssm:GetParameters'], resources }));
+  }
   Validations.of(role).acknowledge({
     id: 'AwsSolutions-IAM5',
     reason:

@@ -89,6 +89,17 @@ describe("reconcile's role", () => {
     expect(kinds.map((kind) => kind.actions[0]).filter((create) => !made.includes(create))).toEqual([]);
   });
 
+  test("may read AWS's public image parameters, and none of the account's", async () => {
+    // The simulator takes no parameter ARN without an account, so the grant is read from the policy.
+    expect(roleOf(plain).policies.flatMap((policy) => policy.Statement)).toContainEqual({
+      Effect: 'Allow',
+      Action: 'ssm:GetParameters',
+      Resource: 'arn:aws:ssm:*::parameter/aws/service/*',
+    });
+    const own = `arn:aws:ssm:us-east-1:${ACCOUNT}:parameter/database/password`;
+    expect(await may(roleOf(plain), 'ssm:GetParameters', own)).toBe(false);
+  });
+
   test('has nothing of the kinds that are not allowed', async () => {
     const [few] = deploy(homeApp({ allowedKinds: 'VPC,Subnet' }));
     const world = await worldOf(few);
