@@ -2,13 +2,13 @@ import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { handle } from '@hono/aws-lambda';
 import { createApi } from '../lib/api/app.ts';
 import type { Json } from '../lib/model/json.ts';
-import { timeoutAfter } from './runtime/clients.ts';
+import { clientWithTimeout } from './runtime/clients.ts';
 import { context } from './runtime/context.ts';
 import { queue } from './runtime/queue.ts';
 import { setting } from './runtime/settings.ts';
 
 // API Gateway waits 30 s, which leaves no time for a second try.
-const lambda = new LambdaClient({ ...timeoutAfter(27_000), maxAttempts: 1 });
+const lambda = clientWithTimeout(LambdaClient, 27_000, { maxAttempts: 1 });
 const FunctionName = setting('TRUEUP_RECONCILE_FUNCTION');
 
 async function inspect(request: Json): Promise<Json> {

@@ -7,11 +7,11 @@ import type { ResourceRecord } from '../lib/model/record.ts';
 import { recordIn } from '../lib/store/items.ts';
 import type { Item } from '../lib/store/table.ts';
 import { EVENT_SOURCE, EVENT_TYPE, reactTo } from '../lib/triggers/changes.ts';
-import { timeoutAfter } from './runtime/clients.ts';
+import { clientWithTimeout } from './runtime/clients.ts';
 import { queue } from './runtime/queue.ts';
 import { setting } from './runtime/settings.ts';
 
-const eventBridge = new EventBridgeClient(timeoutAfter(5000));
+const eventBridge = clientWithTimeout(EventBridgeClient, 5000);
 const heading = { EventBusName: setting('TRUEUP_BUS'), Source: EVENT_SOURCE, DetailType: EVENT_TYPE };
 
 function recordOf(image: StreamRecord['NewImage']): ResourceRecord | undefined {

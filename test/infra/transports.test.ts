@@ -1,7 +1,11 @@
-import { expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DynamoDBClient, QueryCommand } from '@aws-sdk/client-dynamodb';
+import { expect, onTestFinished, test } from 'vitest';
+import { clientWithTimeout } from '../../functions/runtime/clients.ts';
 import { publishEvents } from '../../lib/aws/event-bus.ts';
 import { sqsQueue } from '../../lib/aws/sqs-queue.ts';
 import type { Envelope } from '../../lib/model/message.ts';
+import { serve } from '../stack/serve.ts';
 
 /** A client that records each request, and answers as told. */
 function clientThat(answer: (input: any, count: number) => object): any {
@@ -43,4 +47,24 @@ test('an entry that fails inside an HTTP 200 is sent again, alone', async () => 
 test('an entry that keeps failing fails the whole send', async () => {
   const bus = clientThat(() => ({ Entries: [{ ErrorCode: 'ThrottlingException', ErrorMessage: 'Slow down' }] }));
   await expect(publishEvents(bus, [{ Detail: 'a' }])).rejects.toThrow('ThrottlingException: Slow down');
+});
+
+async function tableThatAnswersIn(delayMs: number, requestTimeout: number): Promise<() => Promise<unknown>> {
+  const { url, close } = await serve(
+    () => sleep(delayMs, { status: 200, text: '{"Count":1}' }),
+    () => {},
+  );
+  onTestFinished(close);
+  const client = clientWithTimeout(DynamoDBClient, requestTimeout, { endpoint: url, maxAttempts: 1 });
+  return async () => (await client.send(new QueryCommand({ TableName: 'table' }))).Count;
+}
+
+test('a request is not timed out for waiting behind the others of a wide batch', async () => {
+  const query = await tableThatAnswersIn(250, 5000);
+  expect(await Promise.all(Array.from({ length: 600 }, query))).toEqual(Array(600).fill(1));
+});
+
+test('a request that gets no answer is timed out', async () => {
+  const query = await tableThatAnswersIn(2000, 100);
+  await expect(query()).rejects.toMatchObject({ name: 'TimeoutError' });
 });
