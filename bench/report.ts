@@ -41,6 +41,6 @@ export function report(
 }
 
 export function conclude(): void {
-  console.log(missed === 0 ? '\nEvery target was met.' : `\n${missed} missed.`);
+  console.log(missed === 0 ? '\nEvery target shown was met.' : `\n${missed} missed.`);
   process.exitCode = missed === 0 ? 0 : 1;
 }

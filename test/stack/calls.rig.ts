@@ -1,5 +1,6 @@
-import { DescribeInstancesCommand, EC2Client } from '@aws-sdk/client-ec2';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { DescribeInstancesCommand, DescribeVpcsCommand, EC2Client } from '@aws-sdk/client-ec2';
+import { IAMClient, ListUsersCommand } from '@aws-sdk/client-iam';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { cells } from '../../bench/estates.ts';
 import { isRead } from '../../lib/aws/clouds.ts';
 import { Rig } from './rig.ts';
@@ -7,10 +8,19 @@ import { Rig } from './rig.ts';
 /** OpenTofu 1.11's calls for the same estate, rounded down. `npm run bench:peer` counts them. */
 const PEER_CALLS = { create: 1020, check: 560 };
 
+// moto's table takes one request at a time, and slows as it fills.
+vi.setConfig({ testTimeout: 600_000 });
+
 const rig = new Rig();
+const ec2 = () => new EC2Client(rig.outsider('us-east-1'));
 
 beforeAll(() => rig.start());
 afterAll(() => rig.stop());
+
+async function onEstate(command: string): Promise<void> {
+  const { code, stderr } = await rig.trueup('Write', `${command} -f - --wait --timeout 8m`, cells(200));
+  expect(code, [stderr, ...rig.errors()].join('\n')).toBe(0);
+}
 
 async function cloudCallsTo(what: string): Promise<string[]> {
   await rig.quiet();
@@ -24,9 +34,8 @@ async function cloudCallsTo(what: string): Promise<string[]> {
 }
 
 test("the real bundles create an estate in half of OpenTofu's calls, and check it in a twentieth", async () => {
-  const applied = await rig.trueup('Write', 'apply -f - --wait --timeout 4m', cells(200));
-  expect(applied.code, applied.stdout + applied.stderr).toBe(0);
-  const { Reservations } = await new EC2Client(rig.outsider('us-east-1')).send(new DescribeInstancesCommand({}));
+  await onEstate('apply');
+  const { Reservations } = await ec2().send(new DescribeInstancesCommand({}));
   expect(Reservations).toHaveLength(20);
   expect((await cloudCallsTo('create')).length).toBeLessThanOrEqual(PEER_CALLS.create / 2);
 
@@ -35,4 +44,12 @@ test("the real bundles create an estate in half of OpenTofu's calls, and check i
   expect(check).toEqual(expect.arrayContaining(['DescribeInstances', 'GetAccountAuthorizationDetails']));
   expect(check.filter((action) => !isRead(action))).toEqual([]);
   expect(check.length).toBeLessThanOrEqual(PEER_CALLS.check / 20);
+});
+
+test('they delete it with nothing left', async () => {
+  await onEstate('delete');
+  await cloudCallsTo('delete');
+  const { Vpcs } = await ec2().send(new DescribeVpcsCommand({}));
+  expect(Vpcs!.filter((vpc) => !vpc.IsDefault)).toEqual([]);
+  expect((await new IAMClient(rig.outsider('us-east-1')).send(new ListUsersCommand({}))).Users).toEqual([]);
 });
