@@ -83,8 +83,8 @@ export interface State {
   /** The fields and tags that we have applied, so that dropping one undoes it. */
   applied?: string[] | undefined;
   lateInitialized?: Values | undefined;
-  /** Writes that no read has shown yet, by path, with a digest of the value before. */
-  unconfirmed?: Record<string, { before: string; until: number }> | undefined;
+  /** Writes that no read has shown yet, by path. */
+  unconfirmed?: Record<string, UnconfirmedWrite> | undefined;
   /** What `approve` consented to: digests of the desired values, by path. */
   consent?: Record<string, string> | undefined;
   restart?: Restart | undefined;
@@ -164,6 +164,15 @@ export interface External {
   secretPending?: boolean | undefined;
   /** Entries of owned lists that it had when we took it on. */
   inherited?: string[] | undefined;
+}
+
+export interface UnconfirmedWrite {
+  /** Digests of the value that reads showed, and of the one last written. */
+  before: string;
+  after: string;
+  /** How many values in turn were written since a read last caught up. */
+  inFlight: number;
+  until: number;
 }
 
 /** Recorded before an instance is stopped, so that whoever comes next starts it again. */

@@ -1,10 +1,9 @@
-import { digest } from '../../model/digest.ts';
-import { LEASE_MS } from '../../model/ports.ts';
 import type { Values } from '../../model/record.ts';
 import { describeGaps, type Gap, TAGS, wantedValues } from './compare.ts';
 import { attemptAt, type Decision, type Edit } from './decision.ts';
 import type { Facts } from './facts.ts';
 import { undoable, withApplied } from './memory.ts';
+import { withWrites } from './unconfirmed.ts';
 
 /** Groups gaps by the function that closes them, in the kind's own order. Tags come first, as they carry ownership. */
 export function editsOf(facts: Facts, gaps: Gap[]): Edit[] {
@@ -23,11 +22,10 @@ export function editsOf(facts: Facts, gaps: Gap[]): Edit[] {
 /** Notes what is about to be applied, and what reads showed before, so that neither is lost to a crash or a stale read. */
 export function updating(facts: Facts, base: Decision, edits: Edit[], values?: Values): Decision {
   const gaps = edits.flatMap((edit) => edit.gaps);
-  const until = facts.now + LEASE_MS + facts.lagWindowMs;
-  const sent = Object.fromEntries(gaps.map((gap) => [gap.path, { before: digest(gap.observed), until }]));
+  const paths = gaps.map((gap) => gap.path);
   const state = withApplied(
-    { ...base.state, unconfirmed: { ...base.state.unconfirmed, ...sent } },
-    undoable(facts, Object.keys(sent)),
+    { ...base.state, unconfirmed: withWrites(facts, base.state, gaps) },
+    undoable(facts, paths),
   );
   return {
     ...base,

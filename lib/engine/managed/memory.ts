@@ -6,6 +6,7 @@ import { conditionOf } from '../../model/status.ts';
 import { type Gap, type Slot, TAGS } from './compare.ts';
 import { tagPath } from './desire.ts';
 import type { Facts } from './facts.ts';
+import { stillUnconfirmed } from './unconfirmed.ts';
 
 const FIGHT_MEMORY_MS = 30 * 60_000;
 const ROUNDS_BEFORE_A_FIGHT = 3;
@@ -32,14 +33,6 @@ export function undoable({ kind, desire }: Facts, paths: string[]): string[] {
 
 export function withApplied(state: State, paths: string[]): State {
   return { ...state, applied: [...new Set([...(state.applied ?? []), ...paths])].sort() };
-}
-
-function stillUnconfirmed({ now }: Facts, state: State, slots: Slot[]): State['unconfirmed'] {
-  const observed = new Map(slots.map((slot) => [slot.path, slot.observed]));
-  const left = Object.entries(state.unconfirmed ?? {}).filter(
-    ([path, { before, until }]) => now < until && digest(observed.get(path) ?? null) === before,
-  );
-  return left.length > 0 ? Object.fromEntries(left) : undefined;
 }
 
 function filledFromAws({ kind, desire, reading }: Facts, state: State): Values {
