@@ -81,6 +81,42 @@ test('a version whose reply is lost is made once, inherits from its source, and 
   expect(await versionsIn(world)).toHaveLength(1);
 });
 
+/** The version is made, its reply is lost, and trueup does not run again until the lag window has passed. */
+async function afterALostVersion(): Promise<World> {
+  const world = new World();
+  await world.apply(template({ keyName: 'a' }));
+  const end = world.sandbox.intercept(async (call, next) => {
+    const reply = await next();
+    if (call.action === 'CreateLaunchTemplateVersion') throw timeoutError();
+    return reply;
+  });
+  await world.put(large);
+  await world.settle(0);
+  end();
+  world.time.now += 10 * MINUTE;
+  return world;
+}
+
+test('a version whose reply is lost is not forgotten when its spec changes later', async () => {
+  const world = await afterALostVersion();
+  const forProvider = { ...large.spec.forProvider, versionDescription: 'edited' };
+  await world.apply({ ...large, spec: { forProvider, disruptionPolicy: 'Replace' } });
+  expect((await versionsIn(world)).map((each) => each.VersionDescription)).toEqual(['edited', undefined]);
+  expect(await world.unclean()).toEqual([]);
+});
+
+test('if the spec may no longer create, it names the version and asks', async () => {
+  const world = await afterALostVersion();
+  await world.apply({ ...large, spec: { ...large.spec, managementPolicies: ['Observe', 'Delete'] } });
+  expect(await world.status('LaunchTemplateVersion/large')).toMatchObject({
+    reason: 'CreateUncertain',
+    message: expect.stringMatching(/may have made lt-\w+:2.*forget that create/),
+  });
+  await world.approve('LaunchTemplateVersion/large');
+  expect((await world.status('LaunchTemplateVersion/large')).reason).toBe('ExternalNotFound');
+  expect(await versionsIn(world)).toHaveLength(2);
+});
+
 test('an instance waits for the template that it names, and outlives its edits', async () => {
   const world = new World();
   const data = { imageID: 'ami-0dc2d3e4c0f9ebd18', instanceType: 't3.small' };

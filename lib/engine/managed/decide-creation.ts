@@ -147,7 +147,11 @@ export function decideUncertain(
   const settled = now >= intent.settlesAt;
   const approval = {
     digest: digest(['create', intent.request.token, suspects]),
-    summary: record.deletion ? 'drop the record' : `send the create of the ${kind.kind} again`,
+    summary: record.deletion
+      ? 'drop the record'
+      : desire.may.create
+        ? `send the create of the ${kind.kind} again`
+        : 'forget that create',
   };
   const approved = record.approval?.digest === approval.digest;
   const until = new Date(intent.settlesAt).toISOString();
@@ -187,9 +191,12 @@ export function decideUncertain(
     [request.name, request.values, intent.place],
     [desire.name, requestOf(facts).values, desire.place],
   );
-  if (settled && (outdated || !desire.may.create)) return decideCreation(facts, base);
-  if (!desire.may.create)
+  // With no tag to look for, only its token can tell whether a suspect is ours, so even an outdated request is resent.
+  if (settled && outdated && suspects.length === 0) return decideCreation(facts, base);
+  if (!desire.may.create) {
+    if (settled) return suspects.length > 0 && !approved ? unsure() : decideCreation(facts, base);
     return saying(base, 'Confirming', `A create may still show up. Looking for it until ${until}.`, { wake: 'poll' });
+  }
   const decision = send(facts, base, intent, settled ? undefined : intent);
   // While the earlier send may have taken effect, a refusal of this one proves nothing, so keep looking.
   if (decision.action || settled) return decision;
