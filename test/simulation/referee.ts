@@ -39,6 +39,9 @@ export class Referee {
   #lastOutsideStep = -1;
   /** An outside deletion that AWS finishes by itself may be hidden from reads until this time. */
   #hiddenUntil = 0;
+  /** So may what AWS finishes of any outside change, such as a volume's modification. */
+  #underWayUntil = 0;
+  #removedOutside = false;
   #checkedCalls = 0;
   readonly #foreign: string[];
 
@@ -83,6 +86,8 @@ export class Referee {
     sandbox.tick();
     sandbox.faults.lagMs = lagMs;
     this.#lastOutsideStep = steps;
+    this.#removedOutside ||= done && act === 'remove';
+    if (done && transitionMs > 0) this.#underWayUntil = time.now + transitionMs + lagMs;
     if (done && act === 'remove' && (await this.#cast.remains()).length > 0)
       this.#hiddenUntil = time.now + transitionMs + lagMs;
     return done;
@@ -106,8 +111,9 @@ export class Referee {
     const simulation = this.#simulation;
     simulation.weather = CALM;
     const deadline = simulation.time.now + PATIENCE_MS;
-    // An outsider's deletion that is still under way is a fault that has not stopped.
-    if (simulation.time.now < this.#hiddenUntil) await simulation.advance(this.#hiddenUntil - simulation.time.now);
+    // An outsider's change that is still under way is a fault that has not stopped.
+    const left = Math.max(this.#hiddenUntil, this.#underWayUntil) - simulation.time.now;
+    if (left > 0) await simulation.advance(left);
     await simulation.settle();
     for (let round = 0; await this.#unfinished(); round++) {
       if (simulation.time.now > deadline) throw new Violation(`It does not converge: ${await this.#unfinished()}`);
@@ -211,7 +217,12 @@ export class Referee {
       seen.set(`${type} ${tags[OWNER_TAG]}`, id);
     }
     for (const [type, found] of Object.entries(untaggedByType(this.#simulation))) {
-      if (found > (this.#scenario.untagged[type] ?? 0))
+      // When an outsider terminates a persistent Spot instance, AWS launches an untagged one in its place.
+      const relaunched =
+        type === 'instance' &&
+        this.#removedOutside &&
+        ours(this.#simulation).filter((item) => item.type === type).length === 1;
+      if (!relaunched && found > (this.#scenario.untagged[type] ?? 0))
         throw new Violation(`A duplicate or stray: ${found} of ${type} with no owner tag`);
     }
   }
