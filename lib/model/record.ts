@@ -167,9 +167,8 @@ export interface External {
 }
 
 export interface UnconfirmedWrite {
-  /** Digests of the value that reads showed, and of the one last written. */
-  before: string;
-  after: string;
+  /** A digest of the value last written. */
+  value: string;
   /** How many values in turn were written since a read last caught up. */
   inFlight: number;
   until: number;

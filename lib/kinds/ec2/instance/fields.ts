@@ -124,12 +124,14 @@ export const fields = {
   securityGroupIds: field.inPlace(setOf(text), readGroups, { default: null }),
   ipv6AddressCount: field.inPlace(addressCount, (instance) => primaryInterface(instance).ipv6AddressCount, {
     derived: true,
+    additive: true,
   }),
   ipv6Addresses: field.inPlace(
     ipv6Addresses,
     (instance, { desired }) => desired && primaryInterface(instance).ipv6Addresses,
   ),
   networkInterfaces: field.depends(networkInterfaces, readInterfaces, interfaceChange, {
+    additive: true,
     // A read cannot tell an interface that the spec has dropped from one that an agent attached.
     unread: (all) =>
       all
