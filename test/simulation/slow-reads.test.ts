@@ -52,15 +52,16 @@ test('a group that was created again is still ours after a lagging read shows it
   expect(await world.unclean()).toEqual([]);
 });
 
+const role = (customSuffix: string) =>
+  manifest(
+    'ServiceLinkedRole',
+    'scaling',
+    { awsServiceName: 'autoscaling.amazonaws.com', customSuffix },
+    { disruptionPolicy: 'Replace' },
+  );
+
 test('a service-linked role is not Synced while a deletion that trueup asked for is still running', async () => {
   const world = new World();
-  const role = (customSuffix: string) =>
-    manifest(
-      'ServiceLinkedRole',
-      'scaling',
-      { awsServiceName: 'autoscaling.amazonaws.com', customSuffix },
-      { disruptionPolicy: 'Replace' },
-    );
   await world.apply(role('first'));
   world.sandbox.faults = { transitionMs: MINUTE };
   await world.put(role('second'));
@@ -71,4 +72,21 @@ test('a service-linked role is not Synced while a deletion that trueup asked for
   await world.settle();
   expect(await world.unclean()).toEqual([]);
   expect(world.live('role')).toHaveLength(1);
+});
+
+test('nor while reads may lag behind the end of that deletion', async () => {
+  const world = new World();
+  await world.apply(role('first'));
+  const stale = await world.sandbox.call('iam', 'ListRoles', {});
+  const stopLagging = world.sandbox.intercept(async ({ action }, next) => (action === 'ListRoles' ? stale : next()));
+  world.sandbox.faults = { transitionMs: MINUTE };
+  await world.put(role('second'));
+  await world.settle(0);
+  await world.put(role('first'));
+  await world.advance(LAG_WINDOW_MS + MINUTE / 2);
+  await world.pass('ServiceLinkedRole/scaling');
+  expect([world.live('role'), (await world.status('ServiceLinkedRole/scaling')).synced]).toEqual([[], 'False']);
+  stopLagging();
+  await world.settle();
+  expect([world.live('role').length, await world.unclean()]).toEqual([1, []]);
 });

@@ -1,4 +1,5 @@
 import { classify } from '../../../aws/failures.ts';
+import { LEASE_MS } from '../../../model/ports.ts';
 import type { Attempt } from '../decision.ts';
 import type { Act } from './act.ts';
 
@@ -15,6 +16,8 @@ export async function remove(act: Act, action: Attempt): Promise<void> {
       throw error;
     }
   });
-  const settlesAt = act.session.clock() + act.session.lagWindowMs;
+  // AWS may still be working on a deletion whose outcome is unknown, and lag counts from its end.
+  const finishedBy = act.session.clock() + (failure?.class === 'unknown' ? LEASE_MS : 0);
+  const settlesAt = finishedBy + act.session.lagWindowMs;
   act.setExternal({ removal: act.mayHaveApplied ? { accepted: !failure, settlesAt } : record.state.external?.removal });
 }
