@@ -7,7 +7,6 @@ import {
   resource,
   server,
   sibling,
-  subnet,
   vpc,
 } from '../composition/platform.ts';
 import { ours } from './referee.ts';
@@ -16,7 +15,9 @@ import type { Cast, Recipe, Scenario } from './scenario.ts';
 import { checkpointOf, type Simulation } from './simulation.ts';
 
 const user = resource('user', 'User', {}, [into('tags.team', 'spec.team')]);
-const otherSubnet = resource('other', 'Subnet', { cidrBlock: '10.0.2.0/24', vpcIdSelector: sibling });
+const subnetOf = (name: string, cidrBlock: string) =>
+  resource(name, 'Subnet', { cidrBlock, vpcIdSelector: sibling, mapPublicIPOnLaunch: false });
+const [subnet, otherSubnet] = [subnetOf('subnet', '10.0.1.0/24'), subnetOf('other', '10.0.2.0/24')];
 
 /** Going either way, a re-render keeps two children, adds some and drops some. Dropping the instance needs consent. */
 const FORMS = [
@@ -29,7 +30,10 @@ function castOf(simulation: Simulation): Cast {
   const ofType = (type: string) => ours(simulation).filter((item) => item.type === type);
   const census = async () => {
     const { Subnets = [] } = await sandbox.call('ec2', 'DescribeSubnets', {});
-    const rangeOf = (id: string) => Subnets.find((each) => each.SubnetId === id)?.CidrBlock;
+    const rangeOf = (id: string) => {
+      const found = Subnets.find((each) => each.SubnetId === id);
+      return found?.MapPublicIpOnLaunch ? `${found.CidrBlock} (drifted)` : found?.CidrBlock;
+    };
     const children = ['instance', 'subnet', 'user', 'vpc'].flatMap(ofType);
     return children.map(({ type, id }) => [type, rangeOf(id)].join(' ').trim()).join(', ');
   };

@@ -41,7 +41,14 @@ function castOf(stage: KindStage, simulation: Simulation, path: string | undefin
     async drift() {
       const driftable = sample && path && isDriftable(stage.kind, path, sample);
       const [id] = await find();
-      if (driftable && (!stage.kind.tagging || simulation.luck() < 0.7)) return stage.driftOutside(path, sample, id!);
+      // If both add the one thing that a flag asks for, there are two, and no reconciler could have known.
+      const bothWouldAdd =
+        driftable &&
+        (stage.kind.fields[path] as any).additive &&
+        (await stage.record()).spec.forProvider[path] === true &&
+        !(await stage.valueOf(sample));
+      if (driftable && !bothWouldAdd && (!stage.kind.tagging || simulation.luck() < 0.7))
+        return stage.driftOutside(path, sample, id!);
       // A tag that the spec does not declare would be the outsider's to keep.
       if (!(await stage.record()).spec.forProvider.tags || !(await stage.tags(id)).team)
         throw new Error('There is no tag to change');
