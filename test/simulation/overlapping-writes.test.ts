@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { grantOn, TRUST } from '../../bench/estates.ts';
+import { awsError } from '../../lib/local/sandbox/index.ts';
 import { MINUTE, manifest, World } from '../support/world.ts';
 
 /** Writes take effect, while `action` answers only as it did at the moment that the test chooses. */
@@ -84,4 +86,28 @@ test('a write stays unconfirmed while its field is not compared', async () => {
   reads.show(undefined);
   await world.settle();
   expect([await attachedTo(), await world.unclean()]).toEqual([await world.id('VPC/one'), []]);
+});
+
+test('an inline policy that reads do not show yet is not overwritten by a create with other values', async () => {
+  const world = new World();
+  const policy = (bucket: string) =>
+    manifest('RolePolicy', 'reads', { roleNameRef: { name: 'app' }, document: grantOn(bucket) });
+  await world.apply(manifest('Role', 'app', { assumeRolePolicyDocument: TRUST }));
+  const read = () => world.sandbox.call('iam', 'GetRolePolicy', { RoleName: 'app', PolicyName: 'reads' });
+  let stale: any;
+  world.sandbox.intercept(async ({ action }, next) =>
+    action === 'GetRolePolicy' ? (stale ?? Promise.reject(awsError('NoSuchEntity', 'Not yet.', 404))) : next(),
+  );
+  await world.put(policy('first'));
+  await world.settle(0);
+  const first = await read();
+  await world.put(policy('second'));
+  await world.advance(MINUTE);
+  await world.put(policy('first'));
+  stale = first;
+  await world.advance(MINUTE);
+  expect([(await world.status('RolePolicy/reads')).synced, await read()]).toMatchObject([
+    'True',
+    { PolicyDocument: first.PolicyDocument },
+  ]);
 });

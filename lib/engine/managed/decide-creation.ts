@@ -116,6 +116,9 @@ export function decideUnseen(facts: Facts, base: Decision): Decision {
   const { external } = record.state;
   const { place, id } = desire;
   if (!external) return base;
+  const request = requestOf(facts);
+  // Some creates overwrite, so other values could hide behind a read that shows the first.
+  const overdue = now >= external.settlesAt - lagWindowMs + GRACE_MS && external.unproven === digest(request.values);
   const repeatable =
     kind.identity === 'unique' &&
     !record.deletion &&
@@ -123,7 +126,7 @@ export function decideUnseen(facts: Facts, base: Decision): Decision {
     sameJson(place, external.place) &&
     firmWaits(desire).length === 0 &&
     external.fingerprint === fingerprintOf(kind, desire.values, id) &&
-    (external.progress !== 'sent' || now >= external.settlesAt - lagWindowMs + GRACE_MS);
+    (external.progress !== 'sent' || overdue);
   if (!repeatable || !place) {
     const message = `AWS does not show ${external.id}. That may be lag until ${new Date(external.settlesAt).toISOString()}.`;
     return saying(
@@ -133,7 +136,6 @@ export function decideUnseen(facts: Facts, base: Decision): Decision {
       { wake: 'poll' },
     );
   }
-  const request = requestOf(facts);
   return send(facts, base, { place, id, request }, { place, id, request, sentAt: now, settlesAt: external.settlesAt });
 }
 
