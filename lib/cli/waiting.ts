@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sameJson } from '../model/json.ts';
 import { type Key, shortKey } from '../model/key.ts';
 import { counted, Failure } from './failure.ts';
 import { type Goal, progressOn, type Sighting, stateOf } from './progress.ts';
@@ -43,20 +44,23 @@ export async function waitFor(
       const status = statuses.get(key);
       const goal = goals.get(key) ?? 'ready';
       const done = goal === 'ready' ? status?.sync === 'clean' && status.ready && !status.deleting : !status;
-      if (JSON.stringify(status) !== JSON.stringify(sightings.get(key)?.status)) lastChange = Date.now();
+      if (!sameJson(status, sightings.get(key)?.status)) lastChange = Date.now();
       sightings.set(key, { key, goal, status, done });
       const isStuck = status ? status.stuck && (status.deleting || goal === 'ready') : !done;
       if (isStuck) stuckSince.set(key, stuckSince.get(key) ?? Date.now());
       else stuckSince.delete(key);
     }
   }
-  function isStuckForGood({ key, status }: Sighting): boolean {
-    const since = stuckSince.get(key);
-    if (since === undefined) return false;
-    // An adopted list asks to remove a route or rule until the spec that declares it has taken it on.
-    const mayPass = status?.reason === 'RequiresApproval';
-    const isPatient = bystanders?.has(key) || (mayPass && pending().length > stuckSince.size);
-    return Date.now() - (mayPass ? lastChange : since) >= (isPatient ? LONG_GRACE_MS : GRACE_MS);
+  function anyStuckForGood(): boolean {
+    const othersGoOn = pending().length > stuckSince.size;
+    return pending().some(({ key, status }) => {
+      const since = stuckSince.get(key);
+      if (since === undefined) return false;
+      // An adopted list asks to remove a route or rule until the spec that declares it has taken it on.
+      const mayPass = status?.reason === 'RequiresApproval';
+      const isPatient = bystanders?.has(key) || (mayPass && othersGoOn);
+      return Date.now() - (mayPass ? lastChange : since) >= (isPatient ? LONG_GRACE_MS : GRACE_MS);
+    });
   }
 
   const progress = await progressOn(session.terminal);
@@ -66,14 +70,14 @@ export async function waitFor(
       if (pending().length < goals.size) await look(pending().map(({ key }) => key));
       if (pending().length === 0 || pending().length === goals.size) await look([...goals.keys()]);
       progress.show([...sightings.values()]);
-      if (pending().length === 0 || pending().some(isStuckForGood)) break;
+      if (pending().length === 0 || anyStuckForGood()) break;
     }
   } finally {
     progress.end();
   }
   if (pending().length === 0) return;
 
-  const hopeless = pending().some(isStuckForGood);
+  const hopeless = anyStuckForGood();
   const culprits = hopeless ? pending().filter(({ key }) => stuckSince.has(key)) : pending();
   session.terminal.warn(culprits.slice(0, MOST_NAMED).map((each) => `${shortKey(each.key)} ${stateOf(each)}`));
   const resources = counted(culprits.length, 'resource');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { grantOn, TRUST } from '../../bench/estates.ts';
 import { awsError } from '../../lib/local/sandbox/index.ts';
+import { allowing, trusting } from '../contract/iam-samples.ts';
 import { MINUTE, manifest, World } from '../support/world.ts';
 
 /** Writes take effect, while `action` answers only as it did at the moment that the test chooses. */
@@ -90,20 +90,20 @@ test('a write stays unconfirmed while its field is not compared', async () => {
 
 test('an inline policy that reads do not show yet is not overwritten by a create with other values', async () => {
   const world = new World();
-  const policy = (bucket: string) =>
-    manifest('RolePolicy', 'reads', { roleNameRef: { name: 'app' }, document: grantOn(bucket) });
-  await world.apply(manifest('Role', 'app', { assumeRolePolicyDocument: TRUST }));
+  const policy = (action: string) =>
+    manifest('RolePolicy', 'reads', { roleNameRef: { name: 'app' }, document: allowing(action) });
+  await world.apply(manifest('Role', 'app', { assumeRolePolicyDocument: trusting('ec2.amazonaws.com') }));
   const read = () => world.sandbox.call('iam', 'GetRolePolicy', { RoleName: 'app', PolicyName: 'reads' });
   let stale: any;
   world.sandbox.intercept(async ({ action }, next) =>
     action === 'GetRolePolicy' ? (stale ?? Promise.reject(awsError('NoSuchEntity', 'Not yet.', 404))) : next(),
   );
-  await world.put(policy('first'));
+  await world.put(policy('s3:GetObject'));
   await world.settle(0);
   const first = await read();
-  await world.put(policy('second'));
+  await world.put(policy('s3:PutObject'));
   await world.advance(MINUTE);
-  await world.put(policy('first'));
+  await world.put(policy('s3:GetObject'));
   stale = first;
   await world.advance(MINUTE);
   expect([(await world.status('RolePolicy/reads')).synced, await read()]).toMatchObject([

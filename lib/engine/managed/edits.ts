@@ -19,7 +19,7 @@ export function editsOf(facts: Facts, gaps: Gap[]): Edit[] {
   });
 }
 
-/** Notes what is about to be applied, and what reads showed before, so that neither is lost to a crash or a stale read. */
+/** Notes what is about to be applied, so that neither a crash nor a stale read can hide it. */
 export function updating(facts: Facts, base: Decision, edits: Edit[], values?: Values): Decision {
   const gaps = edits.flatMap((edit) => edit.gaps);
   const paths = gaps.map((gap) => gap.path);

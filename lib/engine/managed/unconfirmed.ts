@@ -23,6 +23,7 @@ export function stillUnconfirmed(
   { unconfirmed }: State,
   slots: Slot[],
 ): State['unconfirmed'] {
+  if (!unconfirmed) return undefined;
   const observed = new Map(slots.map((slot) => [slot.path, slot.observed]));
   // What has no slot was not compared, unless it is an entry that has left a list that was compared whole.
   const wholeLists = managedLists(kind, desire).filter(([list]) => !desire.waits.some(({ field }) => field === list));
@@ -30,6 +31,6 @@ export function stillUnconfirmed(
     observed.has(path) || wholeLists.some(([list]) => path.startsWith(`${list}[`));
   const isShown = (path: string, { value, inFlight }: UnconfirmedWrite): boolean =>
     inFlight <= MOST_CONFIRMABLE_IN_FLIGHT && wasRead(path) && digest(observed.get(path) ?? null) === value;
-  const left = Object.entries(unconfirmed ?? {}).filter(([path, write]) => now < write.until && !isShown(path, write));
+  const left = Object.entries(unconfirmed).filter(([path, write]) => now < write.until && !isShown(path, write));
   return left.length > 0 ? Object.fromEntries(left) : undefined;
 }
